@@ -1,0 +1,110 @@
+"""A dataset with its ground truth, and generating one in memory."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dpgen.arrays import Columns, Floats, Ints
+from dpgen.generation.source import Source
+from dpgen.generation.spec import spec_from_keywords
+from dpgen.generation.streams import blocks
+from dpgen.machine import require_memory, single_threaded_blas, thread_count, threaded
+from dpgen.model.mixture import Mixture
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Dataset:
+    """Rows and their truth, in memory or on disk."""
+
+    n: int
+    dim: int
+    k_true: int
+    spec: dict[str, Any]
+    """What made it, under the command line's keys."""
+    folder: Path | None = None
+    X: Floats
+    """(n, dim)"""
+    labels: Ints
+    """(n,), numbered by first appearance."""
+    table: Columns
+    """One row a cluster."""
+    mixture: Mixture | None
+    """The law of the rows, where it is known."""
+
+    @cached_property
+    def clusters(self) -> "pd.DataFrame":
+        """One row a cluster: label, size, weight, mean and its other parameters."""
+        import pandas as pd
+
+        return pd.DataFrame({key: list(v) if v.ndim > 1 else v for key, v in self.table.items()})
+
+    def batches(self) -> Iterator[tuple[Floats, Ints]]:
+        """``(X, labels)`` for successive runs of rows."""
+        step = max(1, 2**21 // self.dim)
+        for start in range(0, self.n, step):
+            yield self.X[start : start + step], self.labels[start : start + step]
+
+    def sample(self, size: int, seed: int = 0) -> tuple[Ints, Floats, Ints]:
+        """``(rows, X, labels)`` for a uniform sample of rows, in order; for all of them if there are no more."""
+        if size >= self.n:
+            return np.arange(self.n), self.X, self.labels
+        rows = np.sort(np.random.default_rng(seed).choice(self.n, size, replace=False))
+        start, parts = 0, []
+        for X, labels in self.batches():
+            first, last = np.searchsorted(rows, [start, start + len(X)])
+            parts.append((X[rows[first:last] - start], labels[rows[first:last] - start]))
+            start += len(X)
+        return rows, np.concatenate([X for X, _ in parts]), np.concatenate([labels for _, labels in parts])
+
+    def row(self) -> dict[str, Any]:
+        """The dataset's part of a JSON line."""
+        folder = str(self.folder) if self.folder else None
+        return {"dataset": folder, "n": self.n, "dim": self.dim, "k_true": self.k_true} | self.spec
+
+    def __repr__(self) -> str:
+        return f"Dataset(n={self.n}, dim={self.dim}, k_true={self.k_true})"
+
+
+class Generated(Dataset):
+    def __init__(self, source: Source, X: Floats, labels: Ints) -> None:
+        self._source = source
+        self.X, self.labels, self.mixture = X, labels, source.mixture
+        (self.n, self.dim), self.k_true = X.shape, source.k
+
+    @cached_property
+    def spec(self) -> dict[str, Any]:  # type: ignore[override]
+        return self._source.spec.describe()
+
+    @cached_property
+    def table(self) -> Columns:  # type: ignore[override]
+        return self._source.table(np.bincount(self.labels))
+
+
+def generate(*, workers: int | None = None, **options: Any) -> Dataset:
+    """Draw a dataset in memory.
+
+    Takes ``alpha`` (2) or ``clusters``, ``n`` (500), ``dim`` (2), ``seed`` (0), and the objects ``base`` and
+    ``prior``. ``workers`` is the number of threads, and never changes the result.
+    """
+    spec, threads = spec_from_keywords(options), thread_count(workers)
+    require_memory(spec.n, spec.dim, "dpgen.write streams to disk instead")
+    source = Source(spec)
+    X, labels = np.empty((spec.n, spec.dim)), np.empty(spec.n, dtype=np.int32)
+
+    def fill(run: list[tuple[int, int]]) -> None:
+        for start, stop in run:
+            labels[start:stop] = source.fill(start, X[start:stop])
+
+    # A thread takes a few neighbouring blocks at a time, and with them whole pages of X.
+    every = list(blocks(0, spec.n, source.block_rows))
+    step = max(1, min(8, len(every) // (4 * threads)))
+    runs = [every[i : i + step] for i in range(0, len(every), step)]
+    with single_threaded_blas():
+        for _ in threaded(fill, runs, threads if X.size > 2**17 else 1):
+            pass
+    return Generated(source, X, labels)

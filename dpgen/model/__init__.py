@@ -1,0 +1,1 @@
+"""The mathematics. Nothing here reads or writes a file."""

@@ -1,0 +1,38 @@
+"""Choosing a prior's concentration from the number of clusters that it should give."""
+
+import dataclasses
+import math
+from typing import Any
+
+from dpgen.errors import SpecError
+from dpgen.model.laws import ALPHA_RANGE
+from dpgen.model.priors import Prior
+from dpgen.plugins import name_of
+
+
+def with_alpha(prior: Any, alpha: float) -> Prior:
+    if not hasattr(prior, "alpha"):
+        raise SpecError(f"prior={name_of(prior)} has no concentration, so alpha and clusters do not apply")
+    return dataclasses.replace(prior, alpha=alpha)
+
+
+def expecting(prior: Prior, clusters: float, n: int) -> Prior:
+    """The prior with the alpha at which ``clusters`` clusters are expected among n rows."""
+    from scipy.optimize import brentq
+
+    def at(log_alpha: float) -> Any:
+        # Rounded, so that the last bits of exp and log do not reach the dataset's hash.
+        return with_alpha(prior, float(f"{math.exp(log_alpha):.10g}"))
+
+    def excess(log_alpha: float) -> float:
+        return at(log_alpha).expected_clusters(n) - clusters
+
+    low, high = map(math.log, ALPHA_RANGE)
+    under, over = excess(low), excess(high)
+    for end, miss in ((low, under), (high, over)):
+        if abs(miss) <= 1e-12 * clusters:
+            return at(end)
+    if not under < 0 < over:
+        span = f"from {under + clusters:.6g} to {over + clusters:.6g}"
+        raise SpecError(f"clusters must be {span} for prior={name_of(prior)} at n={n:,}, got {clusters:g}")
+    return at(brentq(excess, low, high, xtol=1e-11, maxiter=500))
