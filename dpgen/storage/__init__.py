@@ -1,0 +1,1 @@
+"""Dataset folders and the runs stored in them."""

@@ -1,0 +1,79 @@
+"""Opening a dataset folder."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from dpgen.arrays import Columns, Floats, Ints
+from dpgen.errors import SpecError
+from dpgen.generation.dataset import Dataset
+from dpgen.machine import require_memory
+from dpgen.model.mixture import Mixture
+from dpgen.storage.parquet import check_size, read_groups, read_parquet
+from dpgen.storage.records import damaged, read_record
+
+POINTS, CLUSTERS, MANIFEST = "points.parquet", "clusters.parquet", "manifest.json"
+
+
+class StoredDataset(Dataset):
+    """A dataset folder. Only the manifest is read until more is asked for."""
+
+    folder: Path
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        path = Path(path).expanduser()
+        self.folder = path.parent if path.name in (POINTS, CLUSTERS, MANIFEST) else path
+        if not any((self.folder / name).exists() for name in (MANIFEST, POINTS)):
+            cause = f"it has no {MANIFEST}" if path.exists() else "it does not exist"
+            raise SpecError(f"data must be a dataset's folder, and {path} is not: {cause}")
+        self.manifest = read_record(self.folder / MANIFEST)
+        self.spec = self.manifest["spec"]
+        self.n, self.dim, self.k_true = (self.manifest[key] for key in ("n", "dim", "k_true"))
+        for name, entry in self.manifest["files"].items():
+            check_size(self.folder / name, entry)
+
+    @cached_property
+    def table(self) -> Columns:  # type: ignore[override]
+        return read_parquet(self.folder / CLUSTERS, self.manifest["files"][CLUSTERS])
+
+    @cached_property
+    def mixture(self) -> Mixture | None:  # type: ignore[override]
+        return Mixture.from_columns(self.table)
+
+    @cached_property
+    def X(self) -> Floats:  # type: ignore[override]
+        require_memory(self.n, self.dim, "read it in parts with dpgen.load(folder, lazy=True).batches()")
+        X, labels, start = np.empty((self.n, self.dim)), np.empty(self.n, dtype=np.int32), 0
+        for columns, part in self._groups():
+            np.stack(columns, axis=1, out=X[start : start + len(part)])
+            labels[start : start + len(part)] = part
+            start += len(part)
+        vars(self).setdefault("labels", labels)  # they came along, so spare a second pass
+        return X
+
+    @cached_property
+    def labels(self) -> Ints:  # type: ignore[override]
+        return np.concatenate([labels for _, labels in self._groups()])
+
+    def batches(self) -> Iterator[tuple[Floats, Ints]]:
+        if "X" in vars(self):
+            return super().batches()
+        return ((np.stack(columns, axis=1), labels) for columns, labels in self._groups())
+
+    def _groups(self) -> Iterator[tuple[list[Floats], Ints]]:
+        path = self.folder / POINTS
+        for group in read_groups(path, self.manifest["files"][POINTS]):
+            if "label" not in group or len(group) <= self.dim:
+                raise damaged(path, "its columns are not those that were written")
+            yield list(group.values())[: self.dim], group["label"]
+
+
+def load(folder: str | PathLike[str], *, lazy: bool = False) -> Dataset:
+    """Read a dataset, verifying its checksums. With ``lazy``, rows are read only when asked for."""
+    data = StoredDataset(folder)
+    if not lazy:
+        _ = data.X, data.table
+    return data
