@@ -1,0 +1,1 @@
+"""Running algorithms on datasets, and scoring what they answer."""
