@@ -1,0 +1,66 @@
+"""Reading ``key=value`` as it was typed."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import QuotedString
+from hydra.errors import HydraException
+
+from dpgen.errors import SpecError
+
+TEXT_KEYS = frozenset({"out", "data"})
+"""Paths and names. Hydra's grammar would turn 2024_01 into a number, and refuse accents and brackets."""
+SWEPT_TEXT_KEYS = frozenset({"data"})
+MAX_JOBS = 100_000
+
+_PARSER = OverridesParser.create()
+
+
+@dataclass(frozen=True)
+class Override:
+    key: str
+    values: list[Any]
+    """More than one make a sweep."""
+
+
+def read_override(argument: str, multirun: bool) -> Override:
+    key, _, text = argument.partition("=")
+    key = key.lstrip("+")  # Hydra's way to add a key; unknown keys are refused with it or without
+    if not text:
+        raise SpecError(f"{key} has no value; write {key}=VALUE with no space around the =")
+    if key in TEXT_KEYS:
+        swept = multirun and key in SWEPT_TEXT_KEYS and not Path(text).exists()
+        return Override(key, [_unquoted(part) for part in (text.split(",") if swept else [text])])
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text) and ",0" in text:
+        raise SpecError(f"{key}={text} reads as a list; for one number write {key}={text.replace(',', '_')}")
+    try:
+        parsed = _PARSER.parse_override(f"key={text}")
+    except HydraException:
+        return Override(key, [text])  # plain text; the key's own check says if that will not do
+    if not parsed.is_sweep_override():
+        return Override(key, [parsed.value()])
+    if not multirun:
+        raise SpecError(f"{key}={text} is a list of values; add -m to run each of them")
+    if not parsed.is_discrete_sweep() or ("glob(" in text):
+        raise SpecError(f"{key}={text} cannot be swept; give values such as 1,2,3 or range(0,10)")
+    values = [_plain(value) for value, _ in zip(parsed.sweep_iterator(), range(MAX_JOBS + 1), strict=False)]
+    if not values:
+        raise SpecError(f"{key}={text} holds no values")
+    return Override(key, values)
+
+
+def _unquoted(text: str) -> str:
+    """Hydra's users are used to a second layer of quotes, which is not needed but does no harm."""
+    quoted = re.fullmatch(r"'([^']+)'|\"([^\"]+)\"", text)
+    return quoted[1] or quoted[2] if quoted else text
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return value.text if isinstance(value, QuotedString) else value
