@@ -1,0 +1,37 @@
+"""Runs what the manual shows, each page from top to bottom in an empty folder.
+
+A ``python`` block is executed, and so is each ``python -m dpgen`` line of an ``sh`` block. A block whose
+first line is a comment such as ``# file: fit.py`` is saved under that name. ``bash`` marks what cannot
+run here: setting up, and work for a cluster or for minutes.
+"""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, cli):
+    text, namespace = page.read_text(encoding="utf-8"), {}
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    sys.path.append(str(Path.cwd()))
+    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", text, re.S | re.M):
+        if saved := re.match(r"(?:#|//) file: (\S+)\n", code):
+            Path(saved[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(saved[1]).write_text(code[saved.end() :], encoding="utf-8")
+        elif language == "python":
+            exec(code, namespace)
+        elif language == "sh":
+            for line in code.replace("\\\n", " ").splitlines():
+                words = shlex.split(line, comments=True)
+                assert words[:3] in ([], ["python", "-m", "dpgen"]), line
+                if words:
+                    ran = cli(*words[3:])
+                    assert ran.code == 0, (line, ran.out, ran.err)
