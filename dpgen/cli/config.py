@@ -24,7 +24,7 @@ from yaml import YAMLError
 from dpgen.checks import one_of
 from dpgen.cli.catalogue import CONF
 from dpgen.cli.job import Job
-from dpgen.cli.overrides import MAX_JOBS, TEXT_KEYS, Override, read_override
+from dpgen.cli.overrides import MAX_JOBS, TEXT_KEYS, TEXT_LIST_KEYS, Override, read_override
 from dpgen.errors import SpecError
 from dpgen.generation.spec import Spec
 
@@ -63,7 +63,11 @@ class Invocation:
 
     def jobs(self) -> list[Job]:
         """One job for each combination of the swept values."""
-        typed = [read_override(text, self.multirun) for text in self.arguments if text not in self.hydra_arguments]
+        typed = [
+            read_override(text, self.command, self.multirun)
+            for text in self.arguments
+            if text not in self.hydra_arguments
+        ]
         overrides = list({override.key: override for override in typed}.values())  # the last one wins
         if math.prod(len(override.values) for override in overrides) > MAX_JOBS:
             raise SpecError(f"a sweep may have at most {MAX_JOBS:,} jobs; list fewer values")
@@ -97,7 +101,7 @@ class Invocation:
         config = copy.deepcopy(self._compose_groups(tuple((k, v) for k, v in chosen.items() if k in groups)))
         for key in [*config, *(key.partition(".")[0] for key in chosen if key not in groups)]:
             one_of("key", key, self._own_keys)
-        verbatim = {key: value for key, value in chosen.items() if key in TEXT_KEYS}
+        verbatim = {key: value for key, value in chosen.items() if key in TEXT_KEYS | TEXT_LIST_KEYS}
         for key in chosen.keys() - groups - verbatim.keys():
             _assign(config, key, chosen[key])
         if "${" in repr(config):

@@ -11,9 +11,10 @@ from hydra.errors import HydraException
 
 from dpgen.errors import SpecError
 
-TEXT_KEYS = frozenset({"out", "data"})
+TEXT_KEYS = frozenset({"out", "data", "file", "labels", "label", "column", "name", "run"})
 """Paths and names. Hydra's grammar would turn 2024_01 into a number, and refuse accents and brackets."""
-SWEPT_TEXT_KEYS = frozenset({"data"})
+SWEPT_TEXT_KEYS = frozenset({"data", "labels"})
+TEXT_LIST_KEYS = frozenset({"columns"})
 MAX_JOBS = 100_000
 
 _PARSER = OverridesParser.create()
@@ -26,7 +27,7 @@ class Override:
     """More than one make a sweep."""
 
 
-def read_override(argument: str, multirun: bool) -> Override:
+def read_override(argument: str, command: str, multirun: bool) -> Override:
     key, _, text = argument.partition("=")
     key = key.lstrip("+")  # Hydra's way to add a key; unknown keys are refused with it or without
     if not text:
@@ -34,6 +35,11 @@ def read_override(argument: str, multirun: bool) -> Override:
     if key in TEXT_KEYS:
         swept = multirun and key in SWEPT_TEXT_KEYS and not Path(text).exists()
         return Override(key, [_unquoted(part) for part in (text.split(",") if swept else [text])])
+    if key in TEXT_LIST_KEYS:
+        names = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", text[1:-1] if text[0] + text[-1] == "[]" else text)
+        return Override(key, [[_unquoted(name.strip()) for name in names]])
+    if (command, key) == ("gallery", "alpha") and "," in text and "[" not in text:
+        text = f"[{text}]"  # one picture has a row for each
     if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text) and ",0" in text:
         raise SpecError(f"{key}={text} reads as a list; for one number write {key}={text.replace(',', '_')}")
     try:

@@ -16,6 +16,7 @@ from dpgen.evaluation.scores import scores_of
 from dpgen.generation.dataset import Dataset
 from dpgen.machine import memory_shortfall, thread_count
 from dpgen.plugins import fields_of, name_of
+from dpgen.storage.reading import StoredDataset
 from dpgen.storage.runs import read_run, run_folder, write_run
 
 
@@ -29,6 +30,7 @@ def evaluate(
     """
     if not isinstance(data, Dataset):
         raise SpecError(f"data must come from dpgen.generate or dpgen.load, got {type(data).__name__}")
+    _require_truth(data)
     if algorithm is None:
         from dpgen.evaluation.algorithms.bgm import BGM
 
@@ -45,6 +47,19 @@ def evaluate(
         outcome |= asdict(scores_of(Contingency.of(_paired(data, labels))))
     result = Result(algorithm=name, **identity, **outcome, **reference(data))
     return Result.from_record(folder, write_run(folder, asdict(result), labels)) if folder else result
+
+
+def score_labels(data: StoredDataset, labels: Ints, name: str) -> Result:
+    """Score labels that were made elsewhere, and store them as the run ``name``, in place of any before it."""
+    _require_truth(data)
+    folder = run_folder(data.folder, name, None)
+    result = Result(algorithm=name, **asdict(scores_of(Contingency.of(_paired(data, labels)))), **reference(data))
+    return Result.from_record(folder, write_run(folder, asdict(result), labels, replace=True))
+
+
+def _require_truth(data: Dataset) -> None:
+    if data.k_true is None:
+        raise SpecError(f"{data.folder} has no labels to score against; import it with some, or make a twin of it")
 
 
 def _attempt(data: Dataset, algorithm: Algorithm, seed: int, threads: int) -> tuple[Ints | None, dict[str, Any]]:

@@ -23,18 +23,23 @@ class Dataset:
 
     n: int
     dim: int
-    k_true: int
+    k_true: int | None
+    """None for imported data without labels, whose ``labels`` are all -1."""
     spec: dict[str, Any]
     """What made it, under the command line's keys."""
     folder: Path | None = None
     X: Floats
     """(n, dim)"""
     labels: Ints
-    """(n,), numbered by first appearance."""
+    """(n,), numbered by first appearance; -1 is an outlier."""
     table: Columns
     """One row a cluster."""
     mixture: Mixture | None
     """The law of the rows, where it is known."""
+    column_names: list[str] | None = None
+    """What x0, x1, ... were called in the user's own data."""
+    class_names: list[str] | None = None
+    """What labels 0, 1, ... were called there."""
 
     @cached_property
     def clusters(self) -> "pd.DataFrame":

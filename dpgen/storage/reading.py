@@ -32,16 +32,19 @@ class StoredDataset(Dataset):
         self.manifest = read_record(self.folder / MANIFEST)
         self.spec = self.manifest["spec"]
         self.n, self.dim, self.k_true = (self.manifest[key] for key in ("n", "dim", "k_true"))
+        self.column_names, self.class_names = (self.manifest.get(key) for key in ("column_names", "class_names"))
         for name, entry in self.manifest["files"].items():
             check_size(self.folder / name, entry)
 
     @cached_property
     def table(self) -> Columns:  # type: ignore[override]
+        if self.k_true is None:
+            return {}
         return read_parquet(self.folder / CLUSTERS, self.manifest["files"][CLUSTERS])
 
     @cached_property
     def mixture(self) -> Mixture | None:  # type: ignore[override]
-        return Mixture.from_columns(self.table)
+        return Mixture.from_columns(self.table) if "generator_version" in self.manifest else None
 
     @cached_property
     def X(self) -> Floats:  # type: ignore[override]
@@ -66,9 +69,10 @@ class StoredDataset(Dataset):
     def _groups(self) -> Iterator[tuple[list[Floats], Ints]]:
         path = self.folder / POINTS
         for group in read_groups(path, self.manifest["files"][POINTS]):
-            if "label" not in group or len(group) <= self.dim:
+            if len(group) < self.dim or ("label" in group) != (self.k_true is not None):
                 raise damaged(path, "its columns are not those that were written")
-            yield list(group.values())[: self.dim], group["label"]
+            columns = list(group.values())[: self.dim]
+            yield columns, group["label"] if "label" in group else np.full(len(columns[0]), -1, dtype=np.int32)
 
 
 def load(folder: str | PathLike[str], *, lazy: bool = False) -> Dataset:

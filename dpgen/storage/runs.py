@@ -37,8 +37,8 @@ def read_labels(folder: Path) -> Ints:
     return read_parquet(folder / LABELS, read_record(folder / RECORD)["files"][LABELS])["label"]
 
 
-def write_run(folder: Path, result: dict[str, Any], labels: Ints | None) -> dict[str, Any]:
-    """Store a run, and return the record that stands: a finished run is never replaced, any other is."""
+def write_run(folder: Path, result: dict[str, Any], labels: Ints | None, replace: bool = False) -> dict[str, Any]:
+    """Store a run, and return the record that stands: an earlier one if it finished, unless told to replace it."""
     with staged(folder) as stage:
         files = {}
         if labels is not None:
@@ -47,7 +47,7 @@ def write_run(folder: Path, result: dict[str, Any], labels: Ints | None) -> dict
         versions = library_versions("numpy", "scipy", "sklearn")
         write_record(stage / RECORD, {"result": result, "files": files, "versions": versions})
         record = read_record(stage / RECORD)
-        if (earlier := read_run(folder)) and earlier["result"]["status"] != "ok":
+        if replace or ((earlier := read_run(folder)) and earlier["result"]["status"] != "ok"):
             discard(folder)
     return read_run(folder) or record
 
