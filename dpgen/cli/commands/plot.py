@@ -1,0 +1,49 @@
+from functools import partial
+from pathlib import Path
+
+from dpgen.checks import one_of
+from dpgen.cli.commands import lines
+from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.errors import SpecError
+from dpgen.reporting.pictures import picture_path, plot, save
+from dpgen.storage.reading import StoredDataset
+from dpgen.storage.runs import LABELS, RECORD, read_labels, stored_runs
+
+NO_RUN = "none"
+
+
+def tasks(job: Job) -> list[Task]:
+    data = StoredDataset(job.path("data"))
+    return [partial(_plot, job, picture_file(job), *_chosen_run(data.folder, job["run"]))]
+
+
+def picture_file(job: Job, *suffixes: str) -> Path:
+    """``file=``, checked."""
+    if job.swept:
+        raise SpecError(f"one file holds one picture, so {next(iter(job.swept))} cannot be swept")
+    return picture_path(job.path("file"), *suffixes)
+
+
+def _chosen_run(dataset: Path, wanted: str | None) -> tuple[Path | None, str]:
+    """The latest run with labels that goes by that name, and its algorithm."""
+    if wanted == NO_RUN:
+        return None, ""
+    runs = {
+        folder: record["result"]["algorithm"] for folder, record in stored_runs(dataset) if LABELS in record["files"]
+    }
+    if wanted is not None:
+        named = {folder: name for folder, name in runs.items() if wanted == name or Path(wanted).name == folder.name}
+        if not named:
+            one_of("run", wanted, {NO_RUN, *runs.values()})
+        runs = named
+    return max(runs.items(), key=lambda run: (run[0] / RECORD).stat().st_mtime_ns, default=(None, ""))
+
+
+def _plot(job: Job, file: Path, run: Path | None, name: str) -> list[Row]:
+    data = StoredDataset(job.path("data"))
+    save(plot(data, read_labels(run) if run else None, name=name, points=job["points"]), file)
+    return [data.row() | {"file": str(file), "run": run.name if run else None}]
+
+
+def show(outcomes: list[Outcome]) -> str:
+    return lines(outcomes, lambda row: row["file"] + (f"  run={row['run']}" if row["run"] else ""))

@@ -1,0 +1,139 @@
+"""The picture of a dataset: its truth, and a prediction beside it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
+
+from dpgen.arrays import Floats, Ints
+from dpgen.checks import whole
+from dpgen.errors import SpecError
+from dpgen.evaluation.scores import encode_labels
+from dpgen.generation.dataset import Dataset
+from dpgen.reporting.pictures.answer import Answer
+from dpgen.reporting.pictures.colours import FAINT, INK, NOISE, colours
+from dpgen.reporting.pictures.marks import MOST_MEANS, counted, draw_means, draw_points, draw_stick
+from dpgen.reporting.pictures.view import View, shortened
+
+POINTS = 20_000
+MOST_POINTS = 10**6
+MOST_VALUES = 2 * 10**7
+MOST_NAMES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class _Shown:
+    """The part of a dataset that gets drawn."""
+
+    data: Dataset
+    rows: Ints
+    X: Floats
+    labels: Ints
+    means: Floats  # (K, dim)
+
+    @classmethod
+    def of(cls, data: Dataset, points: int) -> "_Shown":
+        if not isinstance(data, Dataset):
+            raise SpecError(f"data must come from dpgen.generate or dpgen.load, got {type(data).__name__}")
+        rows, X, labels = data.sample(min(whole("points", points, high=MOST_POINTS), MOST_VALUES // data.dim))
+        return cls(data, rows, X, labels, data.table.get("mean", X[:0]))
+
+    def view(self) -> View:
+        return View.of(self.X, self.labels, self.means, self.data.column_names)
+
+    def heaviest(self) -> Ints:
+        """The clusters whose means are marked."""
+        return np.argsort(-self.data.table.get("size", np.empty(0)), kind="stable")[:MOST_MEANS]
+
+    def draw(self, ax: Axes, view: View) -> None:
+        draw_points(ax, self.X, self.labels, view)
+        marked = self.heaviest()
+        draw_means(ax, self.means[marked], marked, view)
+
+
+def draw_dataset(ax: Axes, data: Dataset, view: View | None = None, *, points: int = POINTS) -> View:
+    """Draw at most ``points`` rows by true cluster, with the means. Pass the view on to draw other data alike."""
+    shown = _Shown.of(data, points)
+    view = view or shown.view()
+    shown.draw(ax, view)
+    return view
+
+
+def plot(
+    data: Dataset, predicted: ArrayLike | None = None, *, name: str = "Prediction", points: int = POINTS
+) -> Figure:
+    """The points by true cluster, with the means, under the stick of weights.
+
+    ``predicted``, one label a row, is drawn beside that under the title ``name``, in matching colours and
+    with its mistakes marked. Of more rows than ``points``, a uniform sample is drawn; the sticks and the
+    figures in the titles are of all the rows.
+    """
+    shown = _Shown.of(data, points)
+    view, panels = shown.view(), 1 if predicted is None else 2
+    figure = Figure(figsize=(0.9 + 5.4 * panels, 5.4 if view.is_line else 7.2), layout="constrained")
+    sticks, plots = figure.subplots(2, panels, squeeze=False, height_ratios=[1, 18])
+    figure.suptitle(_heading(data, len(shown.rows)), color=FAINT, size="medium", parse_math=False)
+
+    shown.draw(plots[0], view)
+    if data.k_true is None:
+        sticks[0].set_axis_off()
+    else:
+        draw_stick(sticks[0], data.table.get("weight", np.empty(0)))
+    sticks[0].set_title("No labels" if data.k_true is None else f"Truth: {counted(data.k_true, 'cluster')}")
+    key = _key(shown)
+    if predicted is not None:
+        key += _draw_prediction(sticks[1], plots[1], shown, view, encode_labels(predicted, "predicted"), name)
+    if key:
+        legend = figure.legend(handles=key, loc="outside lower center", ncols=3 * panels, frameon=False)
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+    return figure
+
+
+def _draw_prediction(stick: Axes, ax: Axes, shown: _Shown, view: View, predicted: Ints, name: str) -> list[Any]:
+    """Returns what it adds to the legend."""
+    if len(predicted) != shown.data.n:
+        raise SpecError(f"the dataset has {shown.data.n:,} rows and predicted has {len(predicted):,} labels")
+    answer = Answer.of(shown.data.labels, predicted)
+    labels = answer.renamed(predicted[shown.rows])
+    draw_points(ax, shown.X, labels, view, wrong=(labels != shown.labels) & (shown.labels >= 0))
+    ax.set_ylabel("")
+    draw_stick(stick, *answer.shares())
+    score = "" if (ari := answer.ari) is None else f", ARI {ari:z.3f}"
+    stick.set_title(f"{shortened(name, 24)}: {counted(len(answer.partners), 'cluster')}{score}", parse_math=False)
+    key: list[Any] = [_dot("called noise", NOISE)] if (labels < 0).any() else []
+    if answer.mistakes:
+        text = f"{counted(answer.mistakes, 'mistake')} ({100 * answer.mistakes / answer.table.true_sizes.sum():.3g}%)"
+        hatch = Patch(facecolor="white", edgecolor=INK, hatch="xxxx", label=text)
+        key.append(hatch if view.is_line else _dot(text, "white", rim=0.8, marker="X"))
+    return key
+
+
+def _heading(data: Dataset, drawn: int) -> str:
+    settings = {key: data.spec[key] for key in ("prior", "alpha", "base", "shape", "seed") if key in data.spec}
+    words = [f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}" for key, value in settings.items()]
+    heading = shortened("  ".join([f"n={data.n:,}", f"dim={data.dim:,}", *words]), 100)
+    return heading + (f"\nshowing a random sample of {drawn:,} rows" if drawn < data.n else "")
+
+
+def _key(shown: _Shown) -> list[Any]:
+    """The legend of the truth."""
+    data, key = shown.data, []
+    if data.class_names and len(data.class_names) <= MOST_NAMES:
+        palette = colours(np.arange(len(data.class_names)))
+        key += [_dot(" " + shortened(name, 20), colour) for name, colour in zip(data.class_names, palette, strict=True)]
+    if data.k_true:
+        text = "cluster mean" if data.k_true <= MOST_MEANS else f"means of the {MOST_MEANS} largest clusters"
+        key.append(_dot(text, "white", rim=1.4))
+    if data.k_true is not None and (shown.labels < 0).any():
+        key.append(_dot("outlier", NOISE))
+    return key
+
+
+def _dot(text: str, colour: Any, rim: float = 0, marker: str = "o") -> Line2D:
+    return Line2D([], [], ls="", marker=marker, ms=8, mfc=colour, mec=INK, mew=rim, label=text)

@@ -1,0 +1,45 @@
+"""Picture files, which appear whole or not at all."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from dpgen.errors import SpecError
+
+STILL = (".png", ".svg", ".pdf")
+DPI = 150
+
+
+def picture_path(file: str | PathLike[str], *suffixes: str) -> Path:
+    """``file``, once it is known to end in one of the suffixes: those of a still picture unless given."""
+    path, suffixes = Path(file).expanduser(), suffixes or STILL
+    if path.suffix.lower() not in suffixes:
+        raise SpecError(f"file must end in {' or '.join(suffixes)}, got {path}")
+    if path.is_dir():
+        raise SpecError(f"file must name a file, and {path} is a folder")
+    return path
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which becomes ``path`` on success."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(prefix=".dpgen-", dir=path.parent)
+    except OSError as error:
+        raise SpecError(f"cannot write {path}: {error.strerror}") from None
+    with scratch as folder:
+        yield (draft := Path(folder, path.name))
+        draft.replace(path)
+
+
+def save(figure: Figure, file: str | PathLike[str]) -> Path:
+    """Write a figure as PNG, SVG or PDF, by the file's suffix."""
+    path = picture_path(file)
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=DPI)
+    return path
