@@ -1,0 +1,102 @@
+"""How a text file is laid out, judging by its first lines: the separator, and whether there is a header."""
+
+import contextlib
+import csv
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from dpgen.storage.exchange.cells import is_number, is_word
+
+SEPARATORS = "\t;,|"
+SPACES = " "
+"""Stands for any run of spaces and tabs."""
+ONE_COLUMN = "\x1f"
+"""A separator that no text holds."""
+SAMPLE_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    width: int
+    names: list[str] | None
+    skip: int
+    """Lines before the first row of data."""
+    first_row_in_doubt: bool
+
+
+def find_layout(lines: list[str], header: bool | None, separator: str | None) -> Layout | None:
+    """None if there is nothing but comments. ``header`` and ``separator`` are found out when None."""
+    if lines and (told := re.fullmatch(r"sep=(.)", lines[0])):  # a line meant for Excel
+        separator, lines = told[1], ["", *lines[1:]]
+    start = next((i for i, line in enumerate(lines) if _has_data(line)), None)
+    if start is None:
+        return None
+    sample = [lines[start], *islice(filter(_has_data, lines[start + 1 :]), SAMPLE_ROWS)]
+    separator = separator or _sniff(sample[:30])
+    first, *body = _split(sample, separator)
+    numbered = separator != SPACES and first == [str(j) for j in range(len(first))]
+    if body and len(body[0]) == len(first) + 1 and all(map(is_word, first)) and sample[0].startswith('"'):
+        first = ["", *first]  # R's write.table has no heading over its row names
+    in_doubt = header is None and numbered and any(all(cell.isdecimal() for cell in row) for row in body)
+    if header is None:
+        header = not in_doubt if numbered and body else _is_header(first, body)
+    if header:
+        return Layout(separator, len(first), first, start + 1 + "".join(first).count("\n"), False)
+    return Layout(separator, len(first), _commented_header(lines[:start], separator, len(first)), start, in_doubt)
+
+
+def _has_data(line: str) -> bool:
+    """A line that opens with # is a comment, unless the # is a heading or a spreadsheet's error."""
+    return bool(line.strip(SEPARATORS + SPACES)) and not re.match(r"\s*#(?![,;]|N/A)", line)
+
+
+def _sniff(lines: list[str]) -> str:
+    bare = [re.sub(r'"[^"]*"', "0", line[:2000]) for line in lines]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS)
+    # A ragged table has no consistent separator. It is still that table, and its reader will name the line.
+    for sample in (bare, bare[:1], bare[-1:]):
+        with contextlib.suppress(csv.Error):
+            return sniffer.sniff("\n".join(sample), SEPARATORS).delimiter
+    # Spaces part numbers, but not the words of a name such as "T cell" or "cluster 3".
+    spaced = [len(words) > 1 and any(map(is_number, words[:-1])) for words in map(str.split, bare)]
+    return SPACES if 2 * sum(spaced) >= len(spaced) else ONE_COLUMN
+
+
+def single_spaced(line: str) -> str:
+    return " ".join(filter(None, line.replace("\t", " ").split(" ")))
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    ended = ((single_spaced(line) if separator == SPACES else line) + "\n" for line in lines)
+    return [[cell.strip() for cell in row] for row in csv.reader(ended, delimiter=separator, skipinitialspace=True)]
+
+
+def _is_header(first: list[str], body: list[list[str]]) -> bool:
+    if first[0] == "" and len(first) > 1 and first[1:] == [str(j) for j in range(len(first) - 1)]:
+        return True  # pandas' index, and its columns without names
+    columns = list(zip(*(row for row in body if len(row) == len(first)), strict=True)) or [()] * len(first)
+    # A heading is unlike all that stands under it, where c1 is like c2.
+    odd = [
+        below
+        for cell, below in zip(first, columns, strict=True)
+        if is_word(cell) and _shape(cell) not in map(_shape, below)
+    ]
+    if not any(map(is_number, first)):
+        return bool(odd)
+    # Headings can be whole numbers, as in id,2019,2020. Beside a decimal, a word is a bad cell in a row of data.
+    decimals = any(is_number(cell) and not cell.isdecimal() for cell in first)
+    return not decimals and any(not any(map(is_word, below)) for below in odd)
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
+
+
+def _commented_header(preamble: list[str], separator: str, width: int) -> list[str] | None:
+    """NumPy's savetxt writes its header as one comment."""
+    comments = [line.lstrip("# ") for line in preamble if line.startswith("#")]
+    names = _split(comments, separator)[0] if len(comments) == 1 else []
+    return names if len(names) == width and all(map(is_word, names)) else None
