@@ -13,6 +13,10 @@
 #   data=PATH        in place of all the above: a stored dataset
 #   algorithm=bgm    <algorithm>
 #                    fields are set as algorithm.n_components=50
+#                    your own: algorithm._target_=module.Class, or
+#                    algorithm=command algorithm.run='Rscript fit.R {input} {output}'
+#   timeout=         seconds after which a fit is stopped
+#   plot=false       true also saves a picture of the answer beside the truth
 # <common keys>
 #
 # Other commands, each with its own --help:
@@ -33,3 +37,5 @@ defaults:
   - _self_
 
 data: null
+timeout: null
+plot: false

@@ -2,6 +2,7 @@ from .errors import DamagedError as DamagedError
 from .errors import SpecError as SpecError
 from .evaluation.algorithms.bgm import BGM as BGM
 from .evaluation.algorithms.bgm import DefaultBGM as DefaultBGM
+from .evaluation.algorithms.command import Command as Command
 from .evaluation.results import Result as Result
 from .evaluation.results import load_results as load_results
 from .evaluation.runner import evaluate as evaluate

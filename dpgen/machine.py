@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -27,6 +28,16 @@ def thread_count(workers: int | None = None) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     share = os.environ.get("OMP_NUM_THREADS", "")
     return min(cores, int(share)) if share.isdecimal() and int(share) else cores
+
+
+@functools.cache
+def machine_name() -> str:
+    """The kind of machine, for telling which times can be compared."""
+    import platform
+
+    info = Path("/proc/cpuinfo")
+    models = re.findall(r"^model name\s*: (.+)", info.read_text(), re.M) if info.exists() else []
+    return f"{models[0] if models else platform.processor() or platform.machine()}, {os.cpu_count()} cores"
 
 
 def free_memory() -> int:

@@ -3,13 +3,13 @@
 import dataclasses
 import inspect
 import json
-from pathlib import Path
+import math
 from typing import Any
 
 import numpy as np
 import xxhash
 
-from dpgen.errors import SpecError
+from dpgen.fingerprint import code_hash, value_hash
 
 
 def digest(value: Any) -> str:
@@ -22,17 +22,22 @@ def is_ours(plugin: object) -> bool:
 
 
 def name_of(plugin: object) -> str:
-    # Not inherited: a subclass of a built-in is another plug-in.
-    name = vars(type(plugin)).get("name")
+    # Never inherited: a subclass of a built-in is another plug-in.
+    name = getattr(plugin, "__dict__", {}).get("name") or vars(type(plugin)).get("name")
     return name if isinstance(name, str) else type(plugin).__name__
 
 
 def fields_of(plugin: Any) -> dict[str, Any]:
     """A plug-in's settings as JSON values. A user's class adds a hash of its code, under ``code``."""
-    if not dataclasses.is_dataclass(plugin) or isinstance(plugin, type):
-        raise SpecError(f"a plug-in must be an instance of a dataclass, got {plugin!r}")
-    values = {field.name: _plain(getattr(plugin, field.name)) for field in dataclasses.fields(plugin)}
-    return values if is_ours(plugin) else values | {"code": code_hash(type(plugin))}
+    if hasattr(plugin, "settings"):
+        return plugin.settings()
+    if dataclasses.is_dataclass(plugin):
+        values = {field.name: getattr(plugin, field.name) for field in dataclasses.fields(plugin)}
+    elif hasattr(plugin, "get_params"):
+        values = plugin.get_params(deep=False)
+    else:  # what a fit has learnt ends in an underscore
+        values = {key: value for key, value in getattr(plugin, "__dict__", {}).items() if not key.endswith("_")}
+    return plain(values) if is_ours(plugin) else plain(values) | {"code": code_hash(type(plugin))}
 
 
 def describe(key: str, plugin: object) -> dict[str, Any]:
@@ -40,23 +45,18 @@ def describe(key: str, plugin: object) -> dict[str, Any]:
     return {key: name_of(plugin)} | {f"{key}.{name}": value for name, value in fields_of(plugin).items()}
 
 
-def code_hash(cls: type) -> str:
-    """Changes when the file that defines ``cls`` does, so that an edit is never served from the cache."""
-    try:
-        code = Path(inspect.getfile(cls)).read_bytes()
-    except (OSError, TypeError):  # typed into a prompt or a notebook
-        bodies = [member.__code__ for member in vars(cls).values() if inspect.isfunction(member)]
-        code = repr([(body.co_code, body.co_consts, body.co_names) for body in bodies]).encode()
-    return xxhash.xxh3_64_hexdigest(f"{cls.__module__}.{cls.__qualname__}".encode() + code)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
+def plain(value: Any) -> Any:
+    """A setting as a JSON value that changes whenever the setting does."""
+    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.size <= 100):
+        value = value.tolist()
     if isinstance(value, tuple | list):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): plain(item) for key, item in value.items()}
     if value is None or isinstance(value, str | int | float):
-        return value
-    return {"name": name_of(value)} | fields_of(value)
+        return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
+    if inspect.isfunction(value) or inspect.isclass(value):
+        return {"name": value.__name__, "code": code_hash(value)}
+    if dataclasses.is_dataclass(value) or hasattr(value, "get_params"):
+        return {"name": name_of(value)} | fields_of(value)
+    return {"name": type(value).__name__, "value": value_hash(value)}

@@ -77,7 +77,7 @@ class Invocation:
         for values in itertools.product(*(override.values for override in overrides)):
             chosen = {override.key: value for override, value in zip(overrides, values, strict=True)}
             config = self._job_config(chosen, groups)
-            jobs.append(Job(len(jobs), config, frozenset(chosen), {key: chosen[key] for key in swept}))
+            jobs.append(Job(len(jobs), config, chosen, {key: chosen[key] for key in swept}))
         return jobs
 
     def _check_group(self, override: Override) -> bool:
@@ -106,7 +106,9 @@ class Invocation:
             _assign(config, key, chosen[key])
         if "${" in repr(config):
             config = _container(config, resolve=True)
-        return config | verbatim
+        for key, value in verbatim.items():
+            _assign(config, key, value)
+        return config
 
 
 def quoted(text: str) -> str:

@@ -38,8 +38,8 @@ Task = Callable[[], list[Row]]
 class Job:
     index: int
     config: dict[str, Any]
-    typed: frozenset[str]
-    """The keys that were on the command line."""
+    typed: dict[str, Any]
+    """What the command line set for this job."""
     swept: dict[str, Any]
     """This job's values of the keys that the sweep varies."""
 
@@ -83,7 +83,7 @@ class Outcome:
         reason = str(error) if refused else f"{type(error).__name__}: {error}"
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             reason = "the disk is full, and nothing partial was kept; free some space or change out=, then run again"
-        keys = ["dataset", "n", "dim", "k_true", *(SCORED_KEYS if "algorithm" in job.config else [])]
+        keys = ["dataset", "n", "dim", "k_true", *(SCORED_KEYS if job.config.keys() & {"algorithm", "column"} else [])]
         swept = json.loads(json.dumps(job.swept), parse_constant=str)  # JSON has no nan or inf
         return cls(job, dict.fromkeys(keys) | swept | {"status": "failed", "reason": reason}, refused)
 
@@ -94,18 +94,24 @@ def build(key: str, node: Any) -> Any:
         return [build(key, item) for item in node]
     if not isinstance(node, dict) or "_target_" not in node:
         return node
-    arguments = {name: build(f"{key}.{name}", value) for name, value in node.items() if name != "_target_"}
-    target = locate(key, node["_target_"])
-    parameters = inspect.signature(target).parameters
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-        for name in arguments:
-            one_of("key", name, parameters, prefix=f"{key}.")
+    target, arguments = resolve(key, node)
     try:
         return target(**arguments)
     except SpecError:
         raise
     except (TypeError, ValueError) as error:
         raise SpecError(f"{key}: {node['_target_']} refused its settings: {error}") from None
+
+
+def resolve(key: str, node: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """A node's class or function, and the arguments for it, whose names are checked."""
+    arguments = {name: build(f"{key}.{name}", value) for name, value in node.items() if name != "_target_"}
+    target = locate(key, node["_target_"])
+    parameters = inspect.signature(target).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for name in arguments:
+            one_of("key", name, parameters, prefix=f"{key}.")
+    return target, arguments
 
 
 def locate(key: str, name: Any) -> Any:

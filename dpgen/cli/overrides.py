@@ -11,7 +11,21 @@ from hydra.errors import HydraException
 
 from dpgen.errors import SpecError
 
-TEXT_KEYS = frozenset({"out", "data", "file", "labels", "label", "column", "name", "run"})
+TEXT_KEYS = frozenset(
+    {
+        "out",
+        "data",
+        "file",
+        "labels",
+        "label",
+        "column",
+        "name",
+        "run",
+        "algorithm.run",
+        "algorithm.name",
+        "algorithm.version",
+    }
+)
 """Paths and names. Hydra's grammar would turn 2024_01 into a number, and refuse accents and brackets."""
 SWEPT_TEXT_KEYS = frozenset({"data", "labels"})
 TEXT_LIST_KEYS = frozenset({"columns"})

@@ -7,9 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from dpgen.arrays import Ints
-
-NOISE = -1
-"""The label of an outlier in truth, and of a row that an algorithm declines to cluster."""
+from dpgen.storage.label_codes import NOISE
 
 
 @dataclass(frozen=True, eq=False)

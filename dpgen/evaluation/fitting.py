@@ -2,47 +2,69 @@
 
 import time
 import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from dpgen.arrays import Ints
+from dpgen.arrays import Floats, Ints
 from dpgen.errors import SpecError
-from dpgen.evaluation.algorithms import Algorithm
-from dpgen.evaluation.scores import encode_labels
+from dpgen.evaluation.algorithms import Algorithm, CannotRun, Given
+from dpgen.evaluation.algorithms.foreign import Foreign
+from dpgen.evaluation.memory_meter import MemoryMeter
 from dpgen.generation.dataset import Dataset
-from dpgen.machine import limited_threads
+from dpgen.machine import limited_threads, machine_name
+from dpgen.storage.label_codes import encode_labels
 
-SMALL_FIT = 10**5
-"""Below so many values, threads cost more than they give."""
-
-
-def rows_to_fit(data: Dataset, algorithm: Algorithm) -> int:
-    return min(data.n, getattr(algorithm, "fit_rows", None) or data.n)
+Answer = tuple[Ints | None, dict[str, Any]]
+"""The labels, unless the run failed, and the result's fields that describe the fit."""
 
 
-def timed_fit(data: Dataset, algorithm: Algorithm, seed: int, threads: int) -> tuple[Ints | None, dict[str, Any]]:
-    """The labels, and the result's fields that describe the fit. An algorithm's own error is a failed run."""
-    rows = rows_to_fit(data, algorithm)
-    X = data.sample(rows, seed)[1]
-    try:
-        with limited_threads(threads if X.size > SMALL_FIT else 1), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="sklearn")  # convergence is in the result
+def failure(status: str, reason: str, **more: Any) -> Answer:
+    return None, {"status": status, "reason": reason} | more
+
+
+@dataclass(frozen=True)
+class Fitting:
+    data: Dataset
+    algorithm: Algorithm
+    given: Given
+    rows: int
+    """How many to fit; the rest are predicted."""
+
+    def run(self, on_start: Callable[[], None] = lambda: None) -> Answer:
+        """An algorithm's own error is a failed run. ``on_start`` is called as the clock starts."""
+        X = self.data.sample(self.rows, self.given.seed)[1]
+        if isinstance(self.algorithm, Foreign):
+            X = X.copy()  # a user's code may write to it
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", module="sklearn")  # convergence is in the result
+                self.algorithm.warm_up()
+                on_start()
+                return self._timed(X)
+        except CannotRun as reason:
+            return failure("skipped", str(reason))
+        except (Exception, SystemExit) as error:
+            return failure("failed", str(error) if isinstance(error, SpecError) else f"{type(error).__name__}: {error}")
+
+    def _timed(self, X: Floats) -> Answer:
+        with limited_threads(self.given.threads), MemoryMeter() as memory:
             start = time.perf_counter()
-            fit = algorithm.cluster(X, seed % 2**32)
-            seconds, answer = time.perf_counter() - start, fit.labels
-            if rows < data.n and fit.predict:
-                parts = []
-                for batch, _ in data.batches():
+            fit = self.algorithm.cluster(X, self.given)
+            seconds, answer = fit.seconds or time.perf_counter() - start, fit.labels
+            if self.rows < self.data.n and fit.predict:
+                answer, done = np.empty(self.data.n, dtype=np.int32), 0
+                for batch, _ in self.data.batches():
                     start = time.perf_counter()
-                    parts += [fit.predict(batch[i : i + 2**15]) for i in range(0, len(batch), 2**15)]
+                    for part in np.array_split(batch, 1 + len(batch) // 2**15):
+                        answer[done : done + len(part)] = fit.predict(part)
+                        done += len(part)
                     seconds += time.perf_counter() - start
-                answer = np.concatenate(parts)
         labels = encode_labels(answer, "the answer")
-        if len(labels) != data.n:
-            raise SpecError(f"the answer has {len(labels):,} labels for {data.n:,} rows")
-    except Exception as error:
-        cause = str(error) if isinstance(error, SpecError) else f"{type(error).__name__}: {error}"
-        return None, {"status": "failed", "reason": cause}
-    sampled = rows if rows < data.n else None
-    return labels, {"seconds": seconds, "converged": fit.converged, "note": fit.note, "fit_rows": sampled}
+        if len(labels) != self.data.n:
+            raise SpecError(f"the answer has {len(labels):,} labels for {self.data.n:,} rows")
+        cost = {"seconds": seconds, "peak_memory_mb": memory.megabytes, "machine": machine_name()}
+        sampled = self.rows if self.rows < self.data.n else None
+        return labels, cost | {"converged": fit.converged, "note": fit.note, "fit_rows": sampled}

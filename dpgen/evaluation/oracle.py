@@ -3,12 +3,13 @@
 from typing import Any
 
 from dpgen.evaluation.contingency import Contingency
-from dpgen.evaluation.scores import adjusted_rand
+from dpgen.evaluation.scores import scores_of
 from dpgen.generation.dataset import Dataset
 
 BUDGET = 2 * 10**9
 """Rows times clusters times the work of one density. Past it, the reference is estimated on a sample."""
 FEWEST_ROWS = 2000
+SCORES = ("ari", "ami", "nmi", "nca", "accuracy")
 
 
 def reference(data: Dataset) -> dict[str, Any]:
@@ -21,4 +22,5 @@ def reference(data: Dataset) -> dict[str, Any]:
     rows = min(data.n, max(FEWEST_ROWS, BUDGET // work))
     batches = data.batches() if rows == data.n else [data.sample(rows)[1:]]
     table = Contingency.of((labels, mixture.classify(X)) for X, labels in batches)
-    return {"oracle_ari": adjusted_rand(table), "oracle_rows": rows}
+    scores = scores_of(table)
+    return {f"oracle_{name}": getattr(scores, name) for name in SCORES} | {"oracle_rows": rows}

@@ -28,12 +28,28 @@ class Result(Scores):
     note: str | None = None
     converged: bool | None = None
     seconds: float | None = None
+    peak_memory_mb: float | None = None
+    """The most that the fit and its child processes took, beyond the data and the loaded libraries."""
+    machine: str | None = None
+    """Times from different machines cannot be compared."""
+    timeout: float | None = None
+    """The limit in seconds, for a run that met it."""
+    given_k: bool = False
+    """The algorithm was told the true number of clusters."""
+    at_home: bool = False
+    """The data were drawn from this algorithm's own fit, which favours it."""
     fit_rows: int | None = None
     """Rows that were fitted, where that is fewer than n."""
     oracle_ari: float | None = None
     """ARI of the Bayes-optimal labels."""
+    oracle_ami: float | None = None
+    oracle_nmi: float | None = None
+    oracle_nca: float | None = None
+    oracle_accuracy: float | None = None
     oracle_rows: int | None = None
     """Rows behind ``oracle_ari``. Fewer than n make it an estimate."""
+    bayes_error: float | None = None
+    """The Bayes-optimal classifier's error rate on new rows from the dataset's clusters."""
     predictions: str | None = None
     """The Parquet file of the predicted labels, for a stored run."""
 

@@ -4,7 +4,8 @@ Rows that are outliers in truth are left out of partition scores. Rows that an a
 count as clusters of one row in pair and information scores, and are never matched with a true cluster.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,12 @@ from numpy.typing import ArrayLike
 
 from dpgen.arrays import Ints
 from dpgen.errors import SpecError
-from dpgen.evaluation.contingency import NOISE, Contingency
+from dpgen.evaluation.contingency import Contingency
 from dpgen.evaluation.information import entropy, expected_mutual_information
 from dpgen.evaluation.matching import best_matching
+from dpgen.storage.label_codes import NOISE, encode_labels
+
+SIZE_BANDS = {"1-9": 1, "10-99": 10, "100-999": 100, "1000+": 1000}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +33,20 @@ class Scores:
     """Normalised clustering accuracy: every true cluster counts alike, however small."""
     accuracy: float | None = None
     """Share of rows that the best one-to-one matching of clusters gets right."""
+    nmi: float | None = None
+    """Normalised mutual information, over the same mean."""
+    pair_precision: float | None = None
+    """Of the pairs of rows put together, the share that belong together."""
+    pair_recall: float | None = None
     k_found: int | None = None
+    k_recovered: int | None = None
+    """True clusters that share more than half of their union with a predicted one."""
+    recovery: dict[str, list[int]] | None = field(default=None, hash=False)
+    """``[recovered, all]`` true clusters in each band of sizes that has any."""
+    noise_share: float | None = None
+    """Share of all rows that were called noise."""
+    outlier_precision: float | None = None
+    outlier_recall: float | None = None
 
 
 def score(truth: ArrayLike, predicted: ArrayLike) -> Scores:
@@ -40,41 +57,23 @@ def score(truth: ArrayLike, predicted: ArrayLike) -> Scores:
     return scores_of(Contingency.of([(true_codes, predicted_codes)]))
 
 
-def encode_labels(labels: Any, what: str) -> Ints:
-    """One 32-bit label a row, with NOISE for noise. Labels that are such numbers already keep their values."""
-    values = np.asarray(labels)
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if values.ndim != 1 or not len(values):
-        raise SpecError(f"{what} must be one label a row, got an array of shape {values.shape}")
-    if values.dtype.kind == "O":
-        values = np.array(values.tolist())
-    if values.dtype.kind == "f" and not (whole := np.isfinite(values) & (values == np.floor(values))).all():
-        row = int(np.argmin(whole))
-        raise SpecError(f"{what} must hold whole numbers or text, and has {values[row]} at index {row}")
-    if values.dtype.kind in "iufb":
-        noise = values < 0
-        if values.max() < 2**31 - 2:
-            return (np.where(noise, NOISE, values) if noise.any() else values).astype(np.int32, copy=False)
-        return np.where(noise, NOISE, np.unique(values, return_inverse=True)[1]).astype(np.int32)
-    return _encode_text(labels, what)
-
-
-def _encode_text(labels: Any, what: str) -> Ints:
-    import pandas as pd
-
-    codes, names = pd.factorize(np.asarray(labels, dtype=object).ravel())
-    if (codes < 0).any():
-        raise SpecError(f"{what} has a missing label at index {int(np.argmin(codes))}")
-    is_noise = np.array([str(name).strip().lower() in ("noise", "-1") for name in names])
-    return np.where(is_noise[codes], NOISE, codes).astype(np.int32)
-
-
 def scores_of(table: Contingency) -> Scores:
-    k_found = len(table.found_labels)
-    if not len(table.true_labels):
-        return Scores(k_found=k_found)
-    return Scores(ari=adjusted_rand(table), ami=_ami(table), **_matched(table), k_found=k_found)
+    parts = [_noise, _pairwise, _information, _matched, _recovered] if len(table.true_labels) else [_noise]
+    return Scores(k_found=len(table.found_labels), **{key: v for part in parts for key, v in part(table).items()})
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _noise(table: Contingency) -> dict[str, Any]:
+    outlier, called = table.truth == NOISE, table.predicted == NOISE
+    outliers, calls, right = (int(table.counts[cells].sum()) for cells in (outlier, called, outlier & called))
+    return {
+        "noise_share": calls / int(table.counts.sum()),
+        "outlier_precision": _share(right, calls),
+        "outlier_recall": _share(right, outliers),
+    }
 
 
 def _pairs(sizes: Ints) -> int:
@@ -83,24 +82,42 @@ def _pairs(sizes: Ints) -> int:
     return sum(v * (v - 1) // 2 * t for v, t in zip(values.tolist(), times.tolist(), strict=True))
 
 
+def _pair_counts(table: Contingency) -> tuple[int, int, int]:
+    """Pairs that are together on both sides, in truth, and in the prediction."""
+    return _pairs(table.cells[2]), _pairs(table.true_sizes), _pairs(table.found_sizes)
+
+
 def adjusted_rand(table: Contingency) -> float:
-    n = int(table.true_sizes.sum())
-    both, true, found = _pairs(table.cells[2]), _pairs(table.true_sizes), _pairs(table.found_sizes)
+    both, true, found = _pair_counts(table)
     if both == true == found:
         return 1.0
-    every = n * (n - 1) // 2
+    every = math.comb(int(table.true_sizes.sum()), 2)
     return 2 * (both * every - true * found) / ((true + found) * every - 2 * true * found)
 
 
-def _ami(table: Contingency) -> float:
+def _pairwise(table: Contingency) -> dict[str, Any]:
+    both, true, found = _pair_counts(table)
+    return {"ari": adjusted_rand(table), "pair_precision": _share(both, found), "pair_recall": _share(both, true)}
+
+
+def _information(table: Contingency) -> dict[str, Any]:
     singletons = int(table.declined.sum())
     groups = np.count_nonzero(table.found_sizes) + singletons
     if len(table.cells[2]) + singletons == groups == len(table.true_sizes):
-        return 1.0  # the same partition, where the formula can be 0 / 0
-    both = entropy(table.true_sizes) + entropy(table.found_sizes, singletons)
-    mutual = both - entropy(table.cells[2], singletons)
+        return {"ami": 1.0, "nmi": 1.0}  # the same partition, where the formulas can be 0 / 0
+    mean = (entropy(table.true_sizes) + entropy(table.found_sizes, singletons)) / 2
+    mutual = max(0.0, 2 * mean - entropy(table.cells[2], singletons))
     chance = expected_mutual_information(table.true_sizes, table.found_sizes, singletons)
-    return (mutual - chance) / (both / 2 - chance)
+    return {"ami": (mutual - chance) / (mean - chance), "nmi": mutual / mean}
+
+
+def _recovered(table: Contingency) -> dict[str, Any]:
+    rows, columns, counts = table.cells
+    recovered = rows[3 * counts > table.true_sizes[rows] + table.found_sizes[columns]]
+    bands = np.searchsorted(list(SIZE_BANDS.values()), table.true_sizes, side="right") - 1
+    tallies = np.transpose([np.bincount(part, minlength=len(SIZE_BANDS)) for part in (bands[recovered], bands)])
+    recovery = {band: tally for band, tally in zip(SIZE_BANDS, tallies.tolist(), strict=True) if tally[1]}
+    return {"k_recovered": len(recovered), "recovery": recovery}
 
 
 def _matched(table: Contingency) -> dict[str, Any]:

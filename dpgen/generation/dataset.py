@@ -81,6 +81,11 @@ class Generated(Dataset):
         self.X, self.labels, self.mixture = X, labels, source.mixture
         (self.n, self.dim), self.k_true = X.shape, source.k
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the source, which may hold a user's plug-ins."""
+        names = ("n", "dim", "k_true", "spec", "X", "labels", "table", "mixture")
+        return Dataset, (), {name: getattr(self, name) for name in names}
+
     @cached_property
     def spec(self) -> dict[str, Any]:  # type: ignore[override]
         return self._source.spec.describe()

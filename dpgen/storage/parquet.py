@@ -1,6 +1,7 @@
 """NumPy columns to Parquet and back, checksummed, and without importing pandas."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypedDict
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from dpgen.arrays import Columns
 from dpgen.storage.records import damaged
 
+MAX_FOOTER = 2**27
+
 
 class FileEntry(TypedDict):
     """What a manifest knows of a file."""
@@ -21,6 +24,7 @@ class FileEntry(TypedDict):
     rows: int
     bytes: int
     checksum: str
+    footer: str
 
 
 class _Checksum:
@@ -55,7 +59,7 @@ def write_parquet(path: Path, groups: Iterable[Columns], attrs: dict[str, Any] |
         finally:
             if writer is not None:
                 writer.close()
-    return {"rows": rows, "bytes": path.stat().st_size, "checksum": checksum.hexdigest()}
+    return {"rows": rows, "bytes": path.stat().st_size, "checksum": checksum.hexdigest(), "footer": _footer_hash(path)}
 
 
 def _open_writer(file: Any, arrays: dict[str, Any], attrs: dict[str, Any] | None) -> Any:
@@ -72,6 +76,14 @@ def _open_writer(file: Any, arrays: dict[str, Any], attrs: dict[str, Any] | None
     )
 
 
+def _footer_hash(path: Path) -> str:
+    """The footer holds the schema and the spec, which no checksum of values covers."""
+    with path.open("rb") as file:
+        end = file.seek(-8, os.SEEK_END)
+        file.seek(max(0, end - int.from_bytes(file.read(4), "little")))
+        return xxhash.xxh3_64_hexdigest(file.read(MAX_FOOTER))
+
+
 def check_size(path: Path, entry: FileEntry) -> None:
     """Catch a missing or truncated file without reading it."""
     if not path.is_file():
@@ -83,6 +95,8 @@ def check_size(path: Path, entry: FileEntry) -> None:
 def read_groups(path: Path, entry: FileEntry) -> Iterator[Columns]:
     """The row groups of a file. Each page is verified as it is read, and all the values at the end."""
     check_size(path, entry)
+    if _footer_hash(path) != entry["footer"]:
+        raise damaged(path, "its footer does not match its checksum")
     checksum = _Checksum()
     try:
         with pa.OSFile(str(path)) as source:

@@ -36,6 +36,10 @@ class StoredDataset(Dataset):
         for name, entry in self.manifest["files"].items():
             check_size(self.folder / name, entry)
 
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        """Another process reads the folder for itself."""
+        return StoredDataset, (self.folder.absolute(),)
+
     @cached_property
     def table(self) -> Columns:  # type: ignore[override]
         if self.k_true is None:

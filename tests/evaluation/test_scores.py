@@ -43,6 +43,10 @@ def assert_matches_scikit_learn(truth, predicted):
     assert scores.ari == pytest.approx(metrics.adjusted_rand_score(truth, alone), abs=1e-12)
     if len(set(truth)) < len(truth):  # else scikit-learn divides one rounding error by another
         assert scores.ami == pytest.approx(metrics.adjusted_mutual_info_score(truth, alone), abs=1e-8)
+    assert scores.nmi == pytest.approx(metrics.normalized_mutual_info_score(truth, alone), abs=1e-9)
+    (_, wrong), (missed, right) = metrics.cluster.pair_confusion_matrix(truth, alone)
+    assert scores.pair_precision == (pytest.approx(right / (right + wrong)) if right + wrong else None)
+    assert scores.pair_recall == (pytest.approx(right / (right + missed)) if right + missed else None)
     full = metrics.cluster.contingency_matrix(truth, predicted)
     table = full[:, np.unique(predicted) >= 0]
     assert scores.accuracy == pytest.approx(table[linear_sum_assignment(table, maximize=True)].sum() / len(truth))
@@ -63,6 +67,15 @@ def test_large_labellings_match_scikit_learn(alpha, wrong, dense, monkeypatch):
         monkeypatch.setattr(matching, "DENSE_CELLS", 0)
     truth, other = (dpgen.generate(alpha=alpha, n=20_000, dim=1, seed=seed).labels for seed in (0, 1))
     assert_matches_scikit_learn(truth, np.where(np.random.default_rng(0).random(20_000) < wrong, other - 1, truth))
+
+
+def test_recovery_and_outlier_detection():
+    truth = np.repeat([0, 1, 2, 3, -1], [1000, 20, 4, 1, 5])
+    predicted = np.repeat([7, 8, 9, 7, -1, 7], [1000, 10, 10, 4, 4, 2])
+    scores = dpgen.score(truth, predicted)
+    assert scores.recovery == {"1-9": [0, 2], "10-99": [0, 1], "1000+": [1, 1]}
+    assert (scores.k_recovered, scores.k_found, scores.noise_share) == (1, 3, 4 / 1030)
+    assert (scores.outlier_precision, scores.outlier_recall) == (3 / 4, 3 / 5)
 
 
 def test_batches_add_up():

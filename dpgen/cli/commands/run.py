@@ -1,15 +1,18 @@
 import sys
 from functools import partial
+from pathlib import Path
 
+from dpgen.checks import flag
+from dpgen.cli.algorithm import algorithm_of
 from dpgen.cli.commands.generate import written
 from dpgen.cli.job import Job, Row, Task
 from dpgen.cli.summary import show_scores
-from dpgen.errors import SpecError
 from dpgen.evaluation.algorithms import Algorithm
-from dpgen.evaluation.results import result_row
+from dpgen.evaluation.results import Result, result_row
 from dpgen.evaluation.runner import evaluate
 from dpgen.generation.spec import Spec
 from dpgen.storage.reading import StoredDataset
+from dpgen.storage.runs import read_labels
 
 show = show_scores
 LONG_FIT = 10**5
@@ -17,25 +20,30 @@ LONG_FIT = 10**5
 
 
 def tasks(job: Job) -> list[Task]:
+    flag("plot", job["plot"])
     if job["data"] is None:
         specs = job.specs()
-        algorithm = _algorithm(job)
+        algorithm = algorithm_of(job)
         return [partial(_run, job, spec, algorithm, spec.seed) for spec in specs]
     job.refuse_dataset_keys()
     first = job["seed"] if "seed" in job.typed else StoredDataset(job.path("data")).spec.get("seed", 0)
-    algorithm = _algorithm(job)
+    algorithm = algorithm_of(job)
     return [partial(_run, job, None, algorithm, seed) for seed in job.seeds(first)]
-
-
-def _algorithm(job: Job) -> Algorithm:
-    algorithm = job.plugin("algorithm")
-    if not isinstance(algorithm, Algorithm):
-        raise SpecError(f"algorithm must have the methods cluster and memory, got {algorithm!r}")
-    return algorithm
 
 
 def _run(job: Job, spec: Spec | None, algorithm: Algorithm, seed: int) -> list[Row]:
     data = written(job, spec) if spec else StoredDataset(job.path("data"))
     if data.n * data.dim >= LONG_FIT and not job.swept and job["repeats"] == 1:
         print(f"fitting on {data.folder}", file=sys.stderr, flush=True)
-    return [result_row(data, evaluate(data, algorithm, seed=seed, workers=job["workers"]))]
+    result = evaluate(data, algorithm, seed=seed, timeout=job["timeout"], workers=job["workers"], isolate=True)
+    row = result_row(data, result)
+    return [row | {"picture": str(_save_picture(data, result))} if job["plot"] else row]
+
+
+def _save_picture(data: StoredDataset, result: Result) -> Path:
+    from dpgen.reporting.pictures import plot, save
+
+    run = Path(result.predictions).parent if result.predictions else None
+    path = data.folder / "pictures" / f"{run.name if run else 'truth'}.png"
+    save(plot(data, read_labels(run) if run else None, name=result.algorithm), path)
+    return path

@@ -8,6 +8,23 @@ from numpy.typing import ArrayLike
 
 from dpgen.arrays import Floats
 
+TRUE_K = "true_k"
+"""As the value of a setting: the true number of clusters, which marks the run as given K."""
+
+
+class CannotRun(Exception):
+    """The algorithm cannot run on data of this size. The run is skipped, with this reason."""
+
+
+@dataclass(frozen=True)
+class Given:
+    """All that an algorithm gets beside X."""
+
+    seed: int
+    threads: int = 1
+    k: int | None = None
+    """Only for an algorithm whose ``given_k`` is true."""
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -19,12 +36,21 @@ class Fit:
     """Anything that a reader of the score should know."""
     predict: Callable[[Floats], Any] | None = None
     """Labels further rows. An algorithm with a ``fit_rows`` field gives it."""
+    seconds: float | None = None
+    """Where the adapter has work of its own to leave out of the time."""
 
 
 @runtime_checkable
 class Algorithm(Protocol):
-    def memory(self, n: int, dim: int) -> float:
-        """About how many bytes a fit takes, beside X."""
+    @property
+    def given_k(self) -> bool: ...
+
+    def check_size(self, n: int, dim: int) -> None:
+        """Raise CannotRun if a fit of this size is hopeless."""
         ...
 
-    def cluster(self, X: Floats, seed: int) -> Fit: ...
+    def warm_up(self) -> None:
+        """Import and compile, before the clock starts."""
+        ...
+
+    def cluster(self, X: Floats, given: Given) -> Fit: ...

@@ -5,20 +5,17 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import multigammaln
-from sklearn.cluster import KMeans
-from sklearn.mixture import BayesianGaussianMixture
 
 from dpgen.arrays import Floats, Ints
-from dpgen.checks import number, settle, whole
-from dpgen.evaluation.algorithms import Fit
+from dpgen.evaluation.algorithms import Fit, Given
+from dpgen.evaluation.algorithms.builtin import Builtin, overall_units, residual_variance
 from dpgen.machine import memory_shortfall
 
 FIRST_COMPONENTS = 30
 
 
 @dataclass(frozen=True)
-class DefaultBGM:
+class DefaultBGM(Builtin):
     """BayesianGaussianMixture with scikit-learn's own priors.
 
     With ``n_components`` unset it starts from 30, and doubles them while all are in use and the
@@ -31,18 +28,11 @@ class DefaultBGM:
     n_init: int = 1
     fit_rows: int | None = None
 
-    def __post_init__(self) -> None:
-        for name in ("n_components", "max_iter", "n_init", "fit_rows"):
-            if (value := getattr(self, name)) is not None or name in ("max_iter", "n_init"):
-                settle(self, **{name: whole(f"algorithm.{name}", value)})
-
     def memory(self, n: int, dim: int) -> float:
         return _memory(n, dim, min(n, self.n_components or FIRST_COMPONENTS))
 
-    def cluster(self, X: Floats, seed: int) -> Fit:
-        n = len(X)
-        if n == 1 or not np.ptp(X, axis=0).any():
-            return Fit(np.zeros(n, dtype=int), True, predict=lambda rows: np.zeros(len(rows), dtype=int))
+    def fit(self, X: Floats, given: Given) -> Fit:
+        n, seed = len(X), given.seed
         centre, scale = self._units(X)
         X = (X - centre) / scale
         model, labels = self._fit(X, min(n, self.n_components or min(FIRST_COMPONENTS, math.ceil(n / 2))), seed)
@@ -59,7 +49,9 @@ class DefaultBGM:
             model, labels, note = larger, new_labels, None
         return Fit(labels, bool(model.converged_), note, lambda rows: model.predict((rows - centre) / scale))
 
-    def _fit(self, X: Floats, components: int, seed: int) -> tuple[BayesianGaussianMixture, Ints]:
+    def _fit(self, X: Floats, components: int, seed: int) -> tuple[Any, Ints]:
+        from sklearn.mixture import BayesianGaussianMixture
+
         model = BayesianGaussianMixture(
             n_components=components,
             weight_concentration_prior_type="dirichlet_process",
@@ -90,19 +82,11 @@ class BGM(DefaultBGM):
     weight_concentration_prior: float = 1.0
     mean_precision_prior: float = 0.01
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in ("weight_concentration_prior", "mean_precision_prior"):
-            settle(self, **{name: number(f"algorithm.{name}", getattr(self, name))})
-
     def _units(self, X: Floats) -> tuple[Floats | float, float]:
-        # reg_covar is absolute, so data on a small scale would otherwise be one cluster.
-        return X.mean(axis=0), float(np.sqrt(X.var(axis=0).mean()))
+        return overall_units(X)
 
     def _priors(self, X: Floats, components: int, seed: int) -> dict[str, Any]:
-        n, dim = X.shape
-        centres = min(max(components, FIRST_COMPONENTS), math.ceil(n / 2))
-        variance = max(KMeans(centres, random_state=seed).fit(X).inertia_ / X.size, 1e-12)
+        dim, variance = X.shape[1], residual_variance(X, max(components, FIRST_COMPONENTS), seed)
         # In few dimensions k-means cuts clusters up, so its variance falls short by more. In many, a firm
         # prior keeps a small cluster's covariance from fitting its own rows alone.
         nu, variance = 4 * dim + 2, variance * (1.3 + 6 / dim)
@@ -118,11 +102,13 @@ def _memory(n: int, dim: int, components: int) -> float:
     return 8.0 * (n * (6 * components + 4 * dim) + 4 * components * dim**2)
 
 
-def _log_evidence(model: BayesianGaussianMixture) -> float:
+def _log_evidence(model: Any) -> float:
     """The variational bound, with the prior's normaliser for each component, which scikit-learn leaves out.
 
     Only then can fits with different numbers of components be compared.
     """
+    from scipy.special import multigammaln
+
     dim, nu = model.n_features_in_, model.degrees_of_freedom_prior_
     log_determinant = np.linalg.slogdet(np.atleast_2d(model.covariance_prior_))[1]
     wishart = nu * (log_determinant - dim * np.log(2)) / 2 - multigammaln(nu / 2, dim)

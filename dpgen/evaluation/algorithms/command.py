@@ -1,0 +1,114 @@
+"""Any program as an algorithm, through files."""
+
+import functools
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dpgen.arrays import Floats
+from dpgen.checks import one_of, settle
+from dpgen.errors import SpecError
+from dpgen.evaluation.algorithms import Fit, Given
+from dpgen.evaluation.isolation import cause_of_exit
+from dpgen.fingerprint import program_hash
+
+
+@dataclass(frozen=True)
+class Command:
+    """Runs a command line such as ``Rscript fit.R {input} {output}``, with no shell.
+
+    The program reads the features from ``{input}`` and writes one label a row to ``{output}``. ``{seed}`` and
+    ``{k}`` are filled in too; ``{k}`` marks the run as given K. Stored runs are reused until the line, a file
+    that it names or ``version`` changes.
+    """
+
+    run: str = ""
+    format: str = "csv"
+    name: str = "command"
+    version: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.run, str) and "{input}" in self.run and "{output}" in self.run):
+            raise SpecError("algorithm.run must hold {input} and {output}, as in 'Rscript fit.R {input} {output}'")
+        settle(self, name=str(self.name), format=one_of("algorithm.format", self.format, ["csv", "parquet", "npy"]))
+        if operators := {"|", ">", "<", ">>", "&&", "||", ";", "2>&1"}.intersection(self._words):
+            raise SpecError(f"algorithm.run has no shell to read {min(operators)}; put that line in a script")
+        if not shutil.which(self._words[0]):
+            raise SpecError(f"algorithm.run starts with {self._words[0]}, which is no program on the PATH")
+
+    @functools.cached_property
+    def _words(self) -> list[str]:
+        try:
+            return shlex.split(self.run, posix=os.name == "posix")
+        except ValueError as error:
+            raise SpecError(f"algorithm.run cannot be split into words: {error}") from None
+
+    @functools.cached_property
+    def _code(self) -> str:
+        names = [shutil.which(self._words[0]) or "", *(word.rpartition("=")[2] for word in self._words[1:])]
+        modules = [word.partition(".")[0] for before, word in pairwise(self._words) if before == "-m"]
+        return program_hash([Path(name) for name in names if os.path.isfile(name)], modules)  # noqa: PTH113
+
+    def settings(self) -> dict[str, Any]:
+        return {"run": self.run, "format": self.format, "version": self.version, "code": self._code}
+
+    @property
+    def given_k(self) -> bool:
+        return "{k}" in self.run
+
+    def check_size(self, n: int, dim: int) -> None:
+        """Its needs are unknown, so it is left to try."""
+
+    def warm_up(self) -> None:
+        """A program's start-up cannot be told from its fit."""
+
+    def cluster(self, X: Floats, given: Given) -> Fit:
+        from dpgen.storage.exchange.labels import read_label_file
+
+        with tempfile.TemporaryDirectory() as name, tempfile.TemporaryFile() as log:
+            source, answer = Path(name, f"input.{self.format}"), Path(name, "output.csv")
+            _write_features(X, source)
+            values = {"input": source, "output": answer, "seed": given.seed, "k": given.k}
+            words = [re.sub(r"\{(input|output|seed|k)\}", lambda m: str(values[m[1]]), word) for word in self._words]
+            environment = os.environ | {"OMP_NUM_THREADS": str(given.threads)}
+            start = time.perf_counter()
+            code = subprocess.call(words, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
+            seconds = time.perf_counter() - start
+            if code or not answer.exists():
+                log.seek(max(0, log.seek(0, os.SEEK_END) - 400))
+                last_words = " ".join(log.read().decode(errors="replace").split())
+                cause = cause_of_exit(code) if code else "wrote nothing to {output}"
+                raise SpecError(f"{words[0]} {cause}" + f": {last_words}" * bool(last_words))
+            try:
+                columns = read_label_file(answer, len(X))
+            except SpecError as error:
+                raise SpecError(str(error).replace(str(answer), "{output}")) from None
+        if len(columns) > 1:
+            raise SpecError(f"{{output}} must hold one column of labels, and has {', '.join(columns)}")
+        return Fit(next(iter(columns.values())), seconds=seconds)
+
+
+def _write_features(X: Floats, path: Path) -> None:
+    import pyarrow as pa
+    from pyarrow import csv, parquet
+
+    if path.suffix == ".npy":
+        np.save(path, X)
+    else:
+        table = pa.table({f"x{j}": column for j, column in enumerate(X.T)})
+        if path.suffix == ".parquet":
+            parquet.write_table(table, path)
+        else:
+            with path.open("wb") as file:
+                file.write(",".join(table.column_names).encode() + b"\n")  # pyarrow would quote the names
+                csv.write_csv(table, file, csv.WriteOptions(include_header=False))

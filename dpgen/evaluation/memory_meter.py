@@ -1,0 +1,57 @@
+"""The peak memory of a fit."""
+
+import contextlib
+import re
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+_STATUS = Path("/proc/self/status")
+
+
+def _high_water() -> int:
+    """The kernel's exact record of this process's peak, where there is one."""
+    found = re.search(r"VmHWM:\s*(\d+)", _STATUS.read_text()) if _STATUS.exists() else None
+    return 1024 * int(found[1]) if found else 0
+
+
+def forget_earlier_peaks() -> None:
+    with contextlib.suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")
+
+
+class MemoryMeter:
+    """Measures growth in resident memory over a ``with`` block, child processes included.
+
+    Children are sampled, ever less often so as not to disturb the clock, and a brief peak there can be missed.
+    """
+
+    megabytes: float
+
+    def __enter__(self) -> "MemoryMeter":
+        self._process, self._done = psutil.Process(), threading.Event()
+        self._start = self._peak = self._process.memory_info().rss
+        self._earlier_high = _high_water()
+        self._since = time.time() - 1.5  # earlier children are not the fit's; start times are known to a second
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._done.set()
+        self._thread.join()
+        high = _high_water()
+        peak = max(self._peak, self._process.memory_info().rss, high if high > self._earlier_high else 0)
+        self.megabytes = round((peak - self._start) / 1e6, 1)
+
+    def _watch(self) -> None:
+        pause = 0.03
+        while not self._done.wait(pause):
+            with contextlib.suppress(psutil.Error):
+                family = [
+                    child for child in self._process.children(recursive=True) if child.create_time() > self._since
+                ]
+                self._peak = max(self._peak, sum(member.memory_info().rss for member in [self._process, *family]))
+            pause = min(1.3 * pause, 0.25)

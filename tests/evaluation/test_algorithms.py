@@ -1,0 +1,77 @@
+import functools
+
+import numpy as np
+import pytest
+from omegaconf import OmegaConf
+from sklearn.cluster import KMeans
+from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import dpgen
+from dpgen.cli.catalogue import CONF
+from dpgen.cli.job import build
+from dpgen.evaluation.algorithms import CannotRun, Given
+
+FILES = [path for path in sorted(CONF.glob("algorithm/*.yaml")) if path.stem != "command"]
+READY = {path.stem: build("algorithm", OmegaConf.to_object(OmegaConf.load(path))) for path in FILES}
+RNG = np.random.default_rng(0)
+TRUTH = RNG.permutation(np.arange(240) % 3)
+BLOBS = np.array([[0, 0], [14, 0], [0, 14]])[TRUTH] + RNG.standard_normal((240, 2))
+DATA = dpgen.generate(n=120, base=dpgen.Normal(sigma0=20), alpha=1)
+
+
+@pytest.mark.parametrize("name", READY)
+@pytest.mark.parametrize("unit", [1e-5, 1e5])
+def test_each_finds_three_plain_blobs_in_any_unit(name, unit):
+    if name == "bgm_default":
+        pytest.skip("scikit-learn's own priors depend on the unit")
+    algorithm = READY[name]
+    fit = algorithm.cluster(BLOBS * unit, Given(0, k=3 if algorithm.given_k else None))
+    assert dpgen.score(TRUTH, fit.labels).ari > 0.85
+
+
+@pytest.mark.parametrize("name", READY)
+def test_each_copes_with_a_handful_of_rows_and_says_if_it_was_given_k(name):
+    for n, dim in ((1, 2), (2, 1), (4, 9)):
+        result = dpgen.evaluate(dpgen.generate(n=n, dim=dim), READY[name])
+        assert (result.status, result.reason, result.algorithm) == ("ok", None, name)
+    assert result.given_k == (name in ("kmeans", "agglomerative", "spectral"))
+
+
+@pytest.mark.parametrize("name", READY)
+def test_each_declines_a_hopeless_size(name):
+    with pytest.raises(CannotRun, match="rows"):
+        READY[name].check_size(10**11, 10)
+
+
+def halves(X, cut=0.0):
+    return X[:, 0] > cut
+
+
+def test_estimators_classes_and_functions():
+    told = [KMeans("true_k"), GaussianMixture("true_k"), make_pipeline(StandardScaler(), KMeans("true_k"))]
+    for algorithm in [*told, lambda X, k, seed: KMeans(k, random_state=seed).fit_predict(X)]:
+        result = dpgen.evaluate(DATA, algorithm)
+        assert (result.given_k, result.ari) == (True, 1)
+    assert not hasattr(told[0], "labels_")
+    assert dpgen.evaluate(DATA, KMeans).k_found == 8
+    result = dpgen.evaluate(DATA, functools.partial(halves, cut=1e9))
+    assert (result.algorithm, result.k_found, result.given_k, result.parameters["cut"]) == ("halves", 1, False, 1e9)
+
+
+def test_an_algorithm_cannot_change_the_data():
+    before = DATA.X.copy()
+    assert dpgen.evaluate(DATA, lambda X: np.multiply(X, 0, out=X)[:, 0]).k_found == 1
+    assert np.array_equal(DATA.X, before)
+
+
+def test_stored_runs_tell_closures_and_nested_settings_apart(tmp_path):
+    data = dpgen.load(dpgen.write(tmp_path, n=60))
+
+    def cycling(k):
+        return lambda X: np.arange(len(X)) % k
+
+    assert [dpgen.evaluate(data, cycling(k)).k_found for k in (2, 3, 2)] == [2, 3, 2]
+    assert [dpgen.evaluate(data, make_pipeline(StandardScaler(), KMeans(k))).k_found for k in (2, 3)] == [2, 3]
+    assert len(dpgen.load_results(tmp_path)) == 4

@@ -1,0 +1,81 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+import dpgen
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals")
+DATA = dpgen.generate(n=50)
+SLEEPER = [sys.executable, "-c", "import time; time.sleep(300)"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_timeout_stops_a_fit_that_holds_the_interpreter_and_all_its_children(tmp_path):
+    record, sleeper = tmp_path / "pids", SLEEPER
+
+    def stubborn(X):
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        bare = subprocess.Popen(sleeper, start_new_session=True, env={})
+        orphan = subprocess.check_output("sleep 300 >/dev/null & echo $!", shell=True, start_new_session=True)
+        record.write_text(f"{os.getpid()} {bare.pid} {int(orphan)}")
+        sum(range(10**13))
+
+    result = dpgen.evaluate(DATA, stubborn, timeout=1.5)
+    assert (result.status, result.timeout, result.ari) == ("timeout", 1.5, None)
+    wait_until(lambda: all(map(is_gone, record.read_text().split())))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "cause"),
+    [
+        (lambda X: os.kill(os.getpid(), signal.SIGKILL), "killed by SIGKILL"),
+        (lambda X: os._exit(3), "exited with status 3"),
+        (lambda X: sys.exit("gave up"), "gave up"),
+        (lambda X: 1 / 0, "ZeroDivisionError"),
+        (lambda X: [0, 1], "2 labels for 50 rows"),
+        (lambda X: None, "one label a row"),
+    ],
+)
+def test_a_fault_is_a_result_with_its_cause(algorithm, cause):
+    result = dpgen.evaluate(DATA, algorithm, isolate=True)
+    assert result.status == "failed"
+    assert cause in result.reason
+
+
+def test_peak_memory_is_the_fits_own():
+    def taking(megabytes):
+        return lambda X: np.ones(megabytes * 125_000 + 50)[:50].copy()
+
+    assert dpgen.evaluate(DATA, taking(300), isolate=True).peak_memory_mb == pytest.approx(300, abs=20)
+    assert dpgen.evaluate(DATA, taking(0), isolate=True).peak_memory_mb < 20
+
+
+def test_killing_dpgen_kills_the_fit(start, tmp_path):
+    (tmp_path / "slow.py").write_text(
+        "import os, pathlib, time\n"
+        "def fit(X):\n    pathlib.Path('pid').write_text(str(os.getpid()))\n    time.sleep(300)\n"
+    )
+    job, record = start("n=10", "algorithm._target_=slow.fit"), Path(tmp_path, "pid")
+    wait_until(lambda: record.exists() and record.read_text())
+    job.kill()
+    wait_until(lambda: is_gone(record.read_text()))
