@@ -8,6 +8,9 @@ MISSING = ("", "?", "na", "n/a", "nan", "-nan", "<na>", "null", "#n/a")
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?"
 
 _NUMBER = re.compile(NUMBER, re.ASCII)
+_LABEL_NAME = re.compile(
+    r"(true[ _]?)?(label|class|cluster)(e?s|[ _]?(id|label|name))?|target|(ground[ _]?)?truth|species|variety|y_true"
+)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -17,7 +20,12 @@ def is_number(text: str) -> bool:
 
 def is_word(text: str) -> bool:
     """Text that could not stand in a column of numbers."""
-    return not is_number(text) and text.lower() not in (*MISSING, "noise", "inf", "-inf")
+    return not is_number(text.replace(",", ".")) and text.lower() not in (*MISSING, "noise", "inf", "-inf")
+
+
+def is_label_name(text: str) -> bool:
+    """A heading under which people put the true classes."""
+    return bool(_LABEL_NAME.fullmatch(text.lower()))
 
 
 def whole_number(text: str) -> int | None:

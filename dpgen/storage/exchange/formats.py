@@ -7,7 +7,8 @@ from pathlib import Path
 from dpgen.errors import SpecError
 from dpgen.storage.exchange.delimited import read_delimited, read_partition, read_workbook
 from dpgen.storage.exchange.table import Rows, Table
-from dpgen.storage.exchange.typed import read_arff, read_npy, read_npz, read_parquet_table
+from dpgen.storage.exchange.typed import read_npy, read_npz, read_parquet_table
+from dpgen.storage.exchange.weka import read_arff
 
 COMPRESSED = (".gz", ".bz2", ".zst")
 READERS = {
@@ -23,13 +24,16 @@ READERS = {
 """Any other file is a text table."""
 
 
+def uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix in COMPRESSED else path
+
+
 def open_table(path: Path, header: bool | None = None) -> Table:
     """``header`` says whether a text table's first row holds names; it is found out when None."""
     if not path.is_file():
         raise SpecError(f"{path} {'is not a file' if path.exists() else 'does not exist'}")
-    suffix = (path.with_suffix("") if path.suffix in COMPRESSED else path).suffix.lower()
     with _explained(path):
-        table = READERS.get(suffix, read_delimited)(path, header)
+        table = READERS.get(uncompressed(path).suffix.lower(), read_delimited)(path, header)
 
     def explained(batches: Iterator[Rows]) -> Iterator[Rows]:
         with _explained(path):

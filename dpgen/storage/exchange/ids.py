@@ -8,9 +8,14 @@ import pyarrow as pa
 import xxhash
 
 from dpgen.arrays import Ints
+from dpgen.generation.dataset import Dataset
 from dpgen.storage.exchange.cells import whole_number
 from dpgen.storage.exchange.table import clean, is_unnamed
+from dpgen.storage.parquet import read_parquet
+from dpgen.storage.reading import StoredDataset
 
+IDS = "ids.parquet"
+"""In an imported dataset whose rows came with ids that are not simply their numbers."""
 _COUNTERS = ("index", "idx", "row", "rowname", "rownames", "row.names", "no", "no.", "nr", "#")
 
 
@@ -22,6 +27,11 @@ def is_id_name(name: str) -> bool:
 def is_counter_name(name: str) -> bool:
     """A name that row numbers often have, but a measurement can have too."""
     return name.lower() in _COUNTERS
+
+
+def id_rank(name: str) -> tuple[bool, bool]:
+    """Least for the column to go by: one that a person called id comes before the index that pandas or R added."""
+    return name.lower() != "id", is_unnamed(name)
 
 
 def id_keys(cells: Any) -> Ints:
@@ -42,6 +52,12 @@ def _key(text: str) -> int:
 def are_row_numbers(keys: Ints) -> bool:
     """In order, from 0 or from 1."""
     return keys[0] in (0, 1) and bool((np.diff(keys) == 1).all())
+
+
+def stored_ids(data: Dataset) -> Ints | None:
+    if not isinstance(data, StoredDataset) or IDS not in data.manifest["files"]:
+        return None
+    return read_parquet(data.folder / IDS, data.manifest["files"][IDS])["id"]
 
 
 class RowFinder:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,18 @@ import pyarrow.compute as pc
 
 from dpgen.arrays import Ints
 from dpgen.errors import SpecError
+from dpgen.generation.dataset import Dataset
 from dpgen.storage.exchange.classes import ABSENT, Classes
 from dpgen.storage.exchange.formats import open_table
-from dpgen.storage.exchange.ids import RowFinder, id_keys, is_counter_name, is_id_name
+from dpgen.storage.exchange.ids import (
+    RowFinder,
+    are_row_numbers,
+    id_keys,
+    id_rank,
+    is_counter_name,
+    is_id_name,
+    stored_ids,
+)
 from dpgen.storage.exchange.table import BATCH_CELLS, Rows, Table, is_unnamed, shown
 from dpgen.storage.label_codes import NOISE, encode_labels
 
@@ -32,6 +42,12 @@ class LabelColumn:
 def read_label_file(path: Path, n: int, column: str | None = None) -> dict[str, Ints]:
     """Each column of labels in the file, or just ``column``, as int32 in the order of the rows; -1 is noise."""
     return {found.name: predictions(found) for found in read_label_columns(path, n, column)}
+
+
+def read_labels(file: str | PathLike[str], data: Dataset, column: str | None = None) -> dict[str, Ints]:
+    """Another program's labels for ``data``: by column, in the order of its rows, with -1 for noise."""
+    columns = read_label_columns(Path(file).expanduser(), data.n, column, stored_ids(data))
+    return {found.name: predictions(found) for found in columns}
 
 
 def predictions(column: LabelColumn) -> Ints:
@@ -69,7 +85,11 @@ class _Reading:
         self.notes: list[str] = []
         self._id_column, chosen = _choose_columns(table, column)
         self._finder = self._row_finder(ids)
-        advice = "check the file" if len(chosen) == 1 else "choose the labels with column="
+        advice = (
+            "check the file"
+            if len(chosen) == 1
+            else "name the one column that holds them (column= for score, label= for import)"
+        )
         self._classes = {j: Classes(table, j, advice) for j in chosen}
         self._slots = {j: np.full(n + 1, UNFILLED, dtype=np.int32) for j in chosen}
         for rows in table:
@@ -92,7 +112,8 @@ class _Reading:
         own, numbers = RowFinder(self.n, ids), RowFinder(self.n, None)
         keys, name = id_keys(self.table.head.cells[j]), self.table.names[j]
         by_own, by_number = ((finder.slots(keys) >= 0).sum() for finder in (own, numbers))
-        if by_own < by_number or (by_own == by_number and (is_unnamed(name) or is_counter_name(name))):
+        counting = (is_unnamed(name) or is_counter_name(name)) and are_row_numbers(keys)
+        if by_own < by_number or (by_own == by_number and counting):
             self.notes.append(f"{shown(name)} was read as row numbers, not as the ids of the imported file")
             return numbers
         self.notes.append(f"{shown(name)} was matched with the ids of the imported file")
@@ -130,7 +151,8 @@ class _Reading:
             raise table.error(table.head.places[0], j, problem)
         zero = _zero_is_noise(table.path, classes)
         name = table.names[j] if table.has_header or len(self._slots) > 1 else "label"
-        return LabelColumn(name, codes, classes, zero, self.notes + classes.look_alikes())
+        zero_note = [f"the label 0 is noise in a clustbench file such as {table.path.name}"] * zero
+        return LabelColumn(name, codes, classes, zero, self.notes + zero_note + classes.look_alikes())
 
 
 def _choose_columns(table: Table, column: str | None) -> tuple[int | None, list[int]]:
@@ -141,9 +163,7 @@ def _choose_columns(table: Table, column: str | None) -> tuple[int | None, list[
     chosen = [j for j in every if j not in ids] if named is None else [named]
     if not chosen:
         raise SpecError(f"{table.path} seems to hold ids alone; name the labels with column=")
-    # A column that someone called id outranks the index that pandas or R added.
-    ranked = sorted(ids, key=lambda j: (table.names[j].lower() != "id", is_unnamed(table.names[j])))
-    return next(iter(ranked), None), chosen
+    return min(ids, key=lambda j: id_rank(table.names[j]), default=None), chosen
 
 
 def _holds_ids(table: Table, j: int) -> bool:

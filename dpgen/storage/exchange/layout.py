@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from dpgen.storage.exchange.cells import is_number, is_word
+from dpgen.storage.exchange.cells import is_label_name, is_number, is_word
 
 SEPARATORS = "\t;,|"
 SPACES = " "
@@ -80,15 +80,15 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     columns = list(zip(*(row for row in body if len(row) == len(first)), strict=True)) or [()] * len(first)
     # A heading is unlike all that stands under it, where c1 is like c2.
     odd = [
-        below
+        (cell, below)
         for cell, below in zip(first, columns, strict=True)
         if is_word(cell) and _shape(cell) not in map(_shape, below)
     ]
-    if not any(map(is_number, first)):
+    if not any(map(is_number, first)) or any(is_label_name(cell) for cell, _ in odd):
         return bool(odd)
     # Headings can be whole numbers, as in id,2019,2020. Beside a decimal, a word is a bad cell in a row of data.
     decimals = any(is_number(cell) and not cell.isdecimal() for cell in first)
-    return not decimals and any(not any(map(is_word, below)) for below in odd)
+    return not decimals and any(not any(map(is_word, below)) for _, below in odd)
 
 
 def _shape(cell: str) -> str:

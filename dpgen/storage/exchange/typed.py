@@ -1,8 +1,6 @@
-"""Formats whose columns have types: Parquet, NumPy's NPY and NPZ, and ARFF."""
+"""Formats whose columns have types: Parquet, and NumPy's NPY and NPZ."""
 
-import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,6 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from dpgen.errors import SpecError
-from dpgen.storage.exchange.delimited import open_text
 from dpgen.storage.exchange.table import BATCH_CELLS, Rows, Table, check_width, listed
 
 
@@ -23,7 +20,7 @@ def _numbered(batches: Iterable[list[Any]]) -> Iterator[Rows]:
         start += len(cells[0])
 
 
-def _batch_rows(width: int) -> int:
+def batch_rows(width: int) -> int:
     return max(1024, BATCH_CELLS // max(1, width))
 
 
@@ -36,7 +33,7 @@ def read_parquet_table(path: Path, header: bool | None) -> Table:
 
     def batches() -> Iterator[Rows]:
         with file:
-            for cells, places in _numbered(batch.columns for batch in file.iter_batches(_batch_rows(len(names)))):
+            for cells, places in _numbered(batch.columns for batch in file.iter_batches(batch_rows(len(names)))):
                 plain = [c.dictionary_decode() if pa.types.is_dictionary(c.type) else c for c in cells]
                 yield Rows([pa.array(r["start"] + r["step"] * (places - 1)) for r in ranges] + plain, places)
 
@@ -48,7 +45,7 @@ def read_npy(path: Path, header: bool | None) -> Table:
         return np.lib.format.open_memmap(path, mode="r")
 
     array = mapped()
-    step = _batch_rows(len(_columns(path, array)))
+    step = batch_rows(len(_columns(path, array)))
     # A map for each batch, since the pages of one map would all stay in memory.
     parts = (np.array(mapped()[start : start + step]) for start in range(0, len(array), step))
     return Table(path, array.dtype.names, _numbered(_arrow(_columns(path, part)) for part in parts))
@@ -90,35 +87,3 @@ def _arrow(columns: list[NDArray[Any]]) -> list[Any]:
     plain = {"f": np.float64, "S": np.str_}
     arrays = [pa.array(c.astype(plain.get(c.dtype.kind, c.dtype.newbyteorder("=")), copy=False)) for c in columns]
     return [array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array for array in arrays]
-
-
-def read_arff(path: Path, header: bool | None) -> Table:
-    """The classes are in the last attribute, if it is nominal."""
-    import arff
-
-    line_number = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal line_number
-        with open_text(path) as file:
-            for line in file:
-                line_number += 1
-                yield _arff_declaration(line) if line.lstrip().startswith("@") else line
-
-    def batches() -> Iterator[Rows]:
-        placed = ((*row, line_number) for row in content["data"])
-        while rows := list(islice(placed, _batch_rows(4 * len(names)))):
-            *columns, places = zip(*rows, strict=True)
-            yield Rows([pa.array(c, kind) for c, kind in zip(columns, types, strict=True)], np.array(places))
-
-    content = arff.load(lines(), return_type=arff.DENSE_GEN)
-    names, kinds = zip(*content["attributes"], strict=True)
-    types = [pa.float64() if kind in ("NUMERIC", "REAL") else pa.string() for kind in kinds]
-    table = Table(path, names, batches(), "line")
-    table.label = table.names[-1] if isinstance(kinds[-1], list) else None
-    return table
-
-
-def _arff_declaration(line: str) -> str:
-    """Weka reads INTEGER as any number, where the library would cut 1.5 to 1; and the library wants spaces."""
-    return re.sub(r"(?i)(?<=\s)integer\s*$", "NUMERIC", line.strip().replace("\t", " "))

@@ -58,7 +58,7 @@ WRITERS = {
 def batching(request, monkeypatch):
     if request.param == "many batches":
         monkeypatch.setattr(delimited, "BLOCK", 40)
-        monkeypatch.setattr(typed, "_batch_rows", lambda width: 3)
+        monkeypatch.setattr(typed, "batch_rows", lambda width: 3)
 
 
 @pytest.mark.parametrize("name", WRITERS)
