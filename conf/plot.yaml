@@ -17,4 +17,4 @@ defaults:
 data: null
 file: null
 run: null
-points: 20000
+points: null

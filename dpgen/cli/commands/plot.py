@@ -4,7 +4,7 @@ from pathlib import Path
 from dpgen.checks import one_of
 from dpgen.cli.commands import lines
 from dpgen.cli.job import Job, Outcome, Row, Task
-from dpgen.errors import SpecError
+from dpgen.cli.picturing import refuse_sweep, settings
 from dpgen.reporting.pictures import picture_path, plot, save
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.runs import LABELS, RECORD, read_labels, stored_runs
@@ -13,15 +13,9 @@ NO_RUN = "none"
 
 
 def tasks(job: Job) -> list[Task]:
+    refuse_sweep(job)
     data = StoredDataset(job.path("data"))
-    return [partial(_plot, job, picture_file(job), *_chosen_run(data.folder, job["run"]))]
-
-
-def picture_file(job: Job, *suffixes: str) -> Path:
-    """``file=``, checked."""
-    if job.swept:
-        raise SpecError(f"one file holds one picture, so {next(iter(job.swept))} cannot be swept")
-    return picture_path(job.path("file"), *suffixes)
+    return [partial(_plot, job, picture_path(job.path("file")), *_chosen_run(data.folder, job["run"]))]
 
 
 def _chosen_run(dataset: Path, wanted: str | None) -> tuple[Path | None, str]:
@@ -41,7 +35,7 @@ def _chosen_run(dataset: Path, wanted: str | None) -> tuple[Path | None, str]:
 
 def _plot(job: Job, file: Path, run: Path | None, name: str) -> list[Row]:
     data = StoredDataset(job.path("data"))
-    save(plot(data, read_labels(run) if run else None, name=name, points=job["points"]), file)
+    save(plot(data, read_labels(run) if run else None, name=name, **settings(job, "points")), file)
     return [data.row() | {"file": str(file), "run": run.name if run else None}]
 
 

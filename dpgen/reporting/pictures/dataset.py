@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
@@ -15,14 +14,21 @@ from dpgen.checks import whole
 from dpgen.errors import SpecError
 from dpgen.evaluation.scores import encode_labels
 from dpgen.generation.dataset import Dataset
+from dpgen.model.scene import MAX_POINTS, most_points
 from dpgen.reporting.pictures.answer import Answer
 from dpgen.reporting.pictures.colours import FAINT, INK, NOISE, colours
-from dpgen.reporting.pictures.marks import MOST_MEANS, counted, draw_means, draw_points, draw_stick
+from dpgen.reporting.pictures.marks import (
+    MOST_MEANS,
+    POINTS,
+    counted,
+    draw_means,
+    draw_points,
+    draw_stick,
+    key_entry,
+    stick_above,
+)
 from dpgen.reporting.pictures.view import View, shortened
 
-POINTS = 20_000
-MOST_POINTS = 10**6
-MOST_VALUES = 2 * 10**7
 MOST_NAMES = 12
 
 
@@ -40,7 +46,7 @@ class _Shown:
     def of(cls, data: Dataset, points: int) -> "_Shown":
         if not isinstance(data, Dataset):
             raise SpecError(f"data must come from dpgen.generate or dpgen.load, got {type(data).__name__}")
-        rows, X, labels = data.sample(min(whole("points", points, high=MOST_POINTS), MOST_VALUES // data.dim))
+        rows, X, labels = data.sample(min(whole("points", points, high=MAX_POINTS), most_points(data.dim)))
         return cls(data, rows, X, labels, data.table.get("mean", X[:0]))
 
     def view(self) -> View:
@@ -75,8 +81,9 @@ def plot(
     """
     shown = _Shown.of(data, points)
     view, panels = shown.view(), 1 if predicted is None else 2
-    figure = Figure(figsize=(0.9 + 5.4 * panels, 5.4 if view.is_line else 7.2), layout="constrained")
-    sticks, plots = figure.subplots(2, panels, squeeze=False, height_ratios=[1, 18])
+    figure = Figure(figsize=(0.9 + 5.4 * panels, 5.4 if view.is_line else 7.0), layout="constrained")
+    plots = figure.subplots(1, panels, squeeze=False)[0]
+    sticks = [stick_above(ax) for ax in plots]
     figure.suptitle(_heading(data, len(shown.rows)), color=FAINT, size="medium", parse_math=False)
 
     shown.draw(plots[0], view)
@@ -106,11 +113,11 @@ def _draw_prediction(stick: Axes, ax: Axes, shown: _Shown, view: View, predicted
     draw_stick(stick, *answer.shares())
     score = "" if (ari := answer.ari) is None else f", ARI {ari:z.3f}"
     stick.set_title(f"{shortened(name, 24)}: {counted(len(answer.partners), 'cluster')}{score}", parse_math=False)
-    key: list[Any] = [_dot("called noise", NOISE)] if (labels < 0).any() else []
+    key: list[Any] = [key_entry("called noise", NOISE)] if (labels < 0).any() else []
     if answer.mistakes:
         text = f"{counted(answer.mistakes, 'mistake')} ({100 * answer.mistakes / answer.table.true_sizes.sum():.3g}%)"
         hatch = Patch(facecolor="white", edgecolor=INK, hatch="xxxx", label=text)
-        key.append(hatch if view.is_line else _dot(text, "white", rim=0.8, marker="X"))
+        key.append(hatch if view.is_line else key_entry(text, "white", rim=0.8, marker="X"))
     return key
 
 
@@ -126,14 +133,12 @@ def _key(shown: _Shown) -> list[Any]:
     data, key = shown.data, []
     if data.class_names and len(data.class_names) <= MOST_NAMES:
         palette = colours(np.arange(len(data.class_names)))
-        key += [_dot(" " + shortened(name, 20), colour) for name, colour in zip(data.class_names, palette, strict=True)]
+        key += [
+            key_entry(" " + shortened(name, 20), colour) for name, colour in zip(data.class_names, palette, strict=True)
+        ]
     if data.k_true:
         text = "cluster mean" if data.k_true <= MOST_MEANS else f"means of the {MOST_MEANS} largest clusters"
-        key.append(_dot(text, "white", rim=1.4))
+        key.append(key_entry(text, FAINT, rim=1.4))
     if data.k_true is not None and (shown.labels < 0).any():
-        key.append(_dot("outlier", NOISE))
+        key.append(key_entry("outlier", NOISE))
     return key
-
-
-def _dot(text: str, colour: Any, rim: float = 0, marker: str = "o") -> Line2D:
-    return Line2D([], [], ls="", marker=marker, ms=8, mfc=colour, mec=INK, mew=rim, label=text)

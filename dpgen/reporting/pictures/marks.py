@@ -1,14 +1,19 @@
 """The parts of every picture, each drawn on an Axes: points, means and the stick."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from dpgen.arrays import Floats, Ints
 from dpgen.reporting.pictures.colours import FAINT, INK, colours
 from dpgen.reporting.pictures.view import View
 
+POINTS = 20_000
+"""Of more points than this, a sample is drawn."""
 MOST_MEANS = 500
 MOST_PIECES = 2000
 """More would be thinner than a pixel."""
@@ -87,12 +92,14 @@ def _boxes(left: Floats, right: Floats, bottom: Floats | Ints, top: Floats | Int
     return np.array([[left, bottom], [right, bottom], [right, top], [left, top]]).transpose(2, 0, 1)
 
 
-def draw_means(ax: Axes, means: Floats, labels: Ints, view: View, used: np.ndarray | None = None) -> None:
+def draw_means(
+    ax: Axes, means: Floats, labels: Ints, view: View, used: np.ndarray | None = None, scale: float = 1
+) -> None:
     """Means (K, dim) as ringed discs, which are hollow where ``used`` is false."""
     places, inside = view.project(means)
     filled = (np.ones(len(means), dtype=bool) if used is None else used)[inside, None]
     places, colour = places[inside], colours(labels[inside])
-    area = float(np.clip(300 / max(len(places), 1) ** 0.5, 12, 80))
+    area = scale * float(np.clip(300 / max(len(places), 1) ** 0.5, 12, 80))
     ax.scatter(
         places[:, 0],
         np.zeros(len(places)) if view.is_line else places[:, 1],
@@ -103,6 +110,11 @@ def draw_means(ax: Axes, means: Floats, labels: Ints, view: View, used: np.ndarr
         zorder=3,
         clip_on=False,
     )
+
+
+def stick_above(ax: Axes) -> Axes:
+    """Axes for a stick, as wide as ``ax`` and just over it."""
+    return ax.inset_axes((0, 1.025, 1, 0.06))
 
 
 def draw_stick(ax: Axes, weights: Floats, labels: Ints | None = None, marker: float | None = None) -> None:
@@ -122,3 +134,8 @@ def draw_stick(ax: Axes, weights: Floats, labels: Ints | None = None, marker: fl
         ax.plot(marker, 1.25, marker="v", color=INK, markersize=9, clip_on=False)
     ax.set(xlim=(0, 1), ylim=(0, 1), xticks=[], yticks=[])
     ax.spines[:].set_color(FAINT)
+
+
+def key_entry(text: str, colour: Any, rim: float = 0, marker: str = "o") -> Line2D:
+    """A marker and its meaning, for a legend."""
+    return Line2D([], [], ls="", marker=marker, ms=8, mfc=colour, mec=INK, mew=rim, label=text)
