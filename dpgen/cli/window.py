@@ -37,7 +37,7 @@ class Window:
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._canvas.mpl_disconnect(self._canvas.manager.key_press_handler_id)  # its keys rescale the axes
         self._canvas.mpl_connect("key_press_event", self._press)
-        self._canvas.mpl_connect("close_event", lambda _: self._enter(""))
+        self._closing = self._canvas.mpl_connect("close_event", lambda _: self._enter(""))
         self._canvas.manager.show()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -56,7 +56,7 @@ class Window:
     def close(self) -> None:
         from matplotlib import pyplot
 
-        self._canvas.callbacks.callbacks.pop("close_event", None)
+        self._canvas.mpl_disconnect(self._closing)
         pyplot.close(self._canvas.figure)
 
     def _listen(self) -> None:
@@ -64,7 +64,7 @@ class Window:
         with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard:
             for line in keyboard:
                 self._lines.put(line.decode(errors="replace"))
-        self._lines.put("")
+        self._enter("")
 
     def _press(self, event: Any) -> None:
         key, digits = event.key or "", self._typed.get_text()

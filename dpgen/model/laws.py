@@ -60,7 +60,7 @@ def _count_law(alpha: float, start: int, stop: int) -> tuple[int, Floats]:
     if stop - start > _RUN**2:
         middle = (start + stop) // 2
         return _add_counts(_count_law(alpha, start, middle), _count_law(alpha, middle, stop))
-    return functools.reduce(_add_counts, ((0, law) for law in _laws_of_runs(alpha, start, stop)))
+    return functools.reduce(_add_counts, ((0, law) for law in _laws_of_runs(alpha, start, stop)), (0, np.ones(1)))
 
 
 def _laws_of_runs(alpha: float, start: int, stop: int) -> Floats:

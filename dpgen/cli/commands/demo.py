@@ -28,7 +28,7 @@ def _demo(process: DirichletProcess, seed: int, window: bool | None) -> list[Row
     ahead = Scene.of(process, min(LOOK_AHEAD, most), seed)
     view = view_of([ahead])
     screen = open_window(view, caption(process, seed), window) or TextScreen()
-    with contextlib.closing(screen), contextlib.suppress(KeyboardInterrupt):
+    with contextlib.closing(screen):
         screen.show(ahead.first(0), view)
         while count := _ask(screen, most - n):
             if n + count > len(ahead.X):
@@ -43,7 +43,11 @@ def _ask(screen: Window | TextScreen, room: int) -> int:
     """How many points to draw next; none means quit."""
     while True:
         print(PROMPT, end="", flush=True)
-        line = screen.read()
+        try:
+            line = screen.read()
+        except KeyboardInterrupt:
+            print()
+            return 0
         if not line or line.strip().lower() == "x":
             return 0
         try:

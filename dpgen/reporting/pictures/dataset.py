@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from dpgen.arrays import Floats, Ints
 from dpgen.checks import whole
 from dpgen.errors import SpecError
-from dpgen.evaluation.scores import encode_labels
 from dpgen.generation.dataset import Dataset
 from dpgen.model.scene import MAX_POINTS, most_points
 from dpgen.reporting.pictures.answer import Answer
@@ -28,6 +27,7 @@ from dpgen.reporting.pictures.marks import (
     stick_above,
 )
 from dpgen.reporting.pictures.view import View, shortened
+from dpgen.storage.label_codes import encode_labels
 
 MOST_NAMES = 12
 

@@ -22,7 +22,7 @@ VECTOR_POINTS = 3000
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def dot_area(points: int) -> float:
