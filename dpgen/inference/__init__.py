@@ -1,0 +1,1 @@
+"""Inferring a Dirichlet-process mixture of Gaussians from the rows alone."""
