@@ -8,11 +8,13 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them be vectorised; infinities keep their meaning.
+# No kernel allocates, so none needs the reference counting that would take most of its time.
 OPTIONS: dict[str, Any] = {
     "nogil": True,
     "fastmath": {"reassoc", "contract"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
+    "_nrt": False,
 }
 
 
@@ -26,5 +28,5 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """A part of a kernel, which Python never calls."""
-    options = OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    options: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
     return cast(Function, numba.njit(**options)(function))

@@ -78,7 +78,8 @@ class Partition:
         self.slots = self._with([np.concatenate(pair) for pair in zip(self.slots[:5], more, strict=True)])
 
     def _with(self, arrays: list[Any]) -> kernels.Slots:
-        return kernels.Slots(*[*arrays, *self.slots[5:]])
+        arrays += self.slots[5:]
+        return kernels.Slots(*arrays)
 
     @property
     def used(self) -> Ints:

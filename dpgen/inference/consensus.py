@@ -17,10 +17,11 @@ def votes(draws: Ints) -> tuple[Ints, Ints]:
     rows, labels = np.broadcast_to(np.arange(n), draws.shape), draws[-1]
     for _ in range(3):
         names = _commonest(drawn, np.broadcast_to(labels, draws.shape))[drawn]
-        labels, before = compact(_commonest(rows, names)), labels
+        names = compact(names.ravel()).reshape(count, n)
+        labels, before = _commonest(rows, names), labels
         if np.array_equal(labels, before):
             break
-    return labels, _commonest(drawn, np.broadcast_to(labels, draws.shape))[drawn]
+    return labels, names
 
 
 def _commonest(groups: Ints, values: Ints) -> Ints:
