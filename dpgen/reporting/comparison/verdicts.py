@@ -1,0 +1,87 @@
+"""Which differences between algorithms are real."""
+
+import itertools
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from dpgen.arrays import Floats
+from dpgen.reporting.comparison import statistics
+from dpgen.reporting.comparison.grid import Entrant, Grid
+from dpgen.reporting.comparison.statistics import DIGITS, LEVEL, Friedman, block_sums, fewest_units, holm
+
+MOST_SEEDS = 1000
+"""A difference that would take more is as good as none."""
+
+Finding = Literal["better", "depends", "too few", "far too few", "alike"]
+"""With far too few seeds, the number needed is only a lower bound."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """``first`` has the better mean."""
+
+    first: Entrant
+    second: Entrant
+    difference: float
+    margin: float
+    record: tuple[int, int, int]
+    """Units won, tied and lost."""
+    p: float
+    p_holm: float
+    finding: Finding
+    seeds_needed: int | None
+
+
+class Verdicts:
+    """Paired tests over scenarios; or, where those are too few for any test to pass, over seeds."""
+
+    def __init__(self, grid: Grid, order: list[int]) -> None:
+        self.grid = grid
+        self._columns = list(itertools.combinations(order, 2))
+        self.fewest = fewest_units(len(self._columns))
+        self.over_scenarios = len(grid.scenarios) >= self.fewest
+        self.unit = "scenario" if self.over_scenarios else grid.block_noun
+        weighted = grid.weights(np.arange(len(grid.cases)))[:, None] * grid.merits
+        sums = block_sums(weighted, grid.scenario_of if self.over_scenarios else grid.block_of)
+        self.units: Floats = sums * len(sums)
+        """(units, entrants), whose mean is the leaderboard's."""
+
+    @cached_property
+    def friedman(self) -> Friedman | None:
+        return Friedman.of(self.units) if self.units.shape[1] > 2 and len(self.units) > 1 else None
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        if not self._columns:
+            return []
+        grid, (first, second) = self.grid, np.transpose(self._columns)
+        differences = (self.units[:, first] - self.units[:, second]).round(DIGITS).T
+        p, leaning = np.transpose([statistics.signed_rank(row) for row in differences])
+        mean = grid.estimate(grid.merits[:, first] - grid.merits[:, second])
+        # Scenarios that share their seeds share their luck, so a lead must also hold from seed to seed.
+        p_holm, steady, margins = holm(p), holm(mean.p) < LEVEL, mean.margin
+        pairs = []
+        for i, row in enumerate(differences):
+            ranked = p_holm[i] < LEVEL and leaning[i] > 0
+            finding, needed = self._finding(ranked, steady[i], mean.mean[i], mean.error[i])
+            record = int((row > 0).sum()), int((row == 0).sum()), int((row < 0).sum())
+            entrants = grid.entrants[first[i]], grid.entrants[second[i]]
+            pairs.append(Pair(*entrants, mean.mean[i], margins[i], record, p[i], p_holm[i], finding, needed))
+        return pairs
+
+    def _finding(self, ranked: bool, steady: bool, difference: float, error: float) -> tuple[Finding, int | None]:
+        blocks = self.grid.blocks
+        if steady and ranked:
+            return "better", None
+        if steady and self.over_scenarios:
+            return "depends", None
+        if blocks == 1:
+            return "far too few", self.fewest
+        effect = abs(difference) / max(error * blocks**0.5, 10.0**-DIGITS)
+        needed = statistics.units_needed(max(effect, 1e-6), len(self._columns))
+        if needed > MOST_SEEDS:
+            return ("far too few", self.fewest) if blocks < self.fewest else ("alike", None)
+        return "too few", max(needed, blocks + 1 + blocks // 4, 0 if self.over_scenarios else self.fewest)

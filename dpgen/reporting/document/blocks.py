@@ -1,0 +1,41 @@
+"""The parts of a report, whatever its format. All their text is plain, and each format escapes it."""
+
+from dataclasses import dataclass, field
+
+from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[list[str]]
+    align: str
+    """A letter for each column: l or r."""
+    bold: set[tuple[int, int]] = field(default_factory=set)
+    """(row, column)"""
+
+
+@dataclass(frozen=True)
+class Commands:
+    lines: list[str]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One subject, in figures that stand side by side where there is room."""
+
+    caption: str
+    figures: list[Figure]
+
+
+Block = Heading | Paragraph | Table | Commands | Chart

@@ -1,0 +1,56 @@
+"""Blocks as text for a terminal, and as Markdown."""
+
+import re
+import textwrap
+from collections.abc import Iterable
+
+from dpgen.reporting.document.blocks import Block, Commands, Heading, Paragraph, Table
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    """Tables and paragraphs."""
+    parts = []
+    for block in blocks:
+        if isinstance(block, Table):
+            parts.append("\n" + "\n".join("  ".join(line).rstrip() for line in _padded(block)) + "\n")
+        elif isinstance(block, Paragraph):
+            parts.append(textwrap.fill(block.text, 110, subsequent_indent="  ", break_on_hyphens=False))
+    return "\n".join(parts).strip("\n")
+
+
+def _padded(table: Table) -> list[list[str]]:
+    lines = [table.header, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    pads = [str.ljust if side == "l" else str.rjust for side in table.align]
+    return [[pad(cell, width) for pad, cell, width in zip(pads, line, widths, strict=True)] for line in lines]
+
+
+def as_markdown(blocks: Iterable[Block]) -> str:
+    parts = []
+    for block in blocks:
+        match block:
+            case Heading(text):
+                parts.append(f"## {_escaped(text)}")
+            case Paragraph(text):
+                parts.append(_escaped(text))
+            case Table():
+                parts.append(_markdown_table(block))
+            case Commands(lines):
+                code = "\n".join(lines)
+                fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+                parts.append(f"{fence}bash\n{code}\n{fence}")
+    return "\n\n".join(parts) + "\n"
+
+
+def _escaped(text: str) -> str:
+    """An underscore inside a word means nothing to Markdown; a colon, dot or @ can make a link."""
+    return re.sub(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", r"\\\g<0>", text)
+
+
+def _markdown_table(table: Table) -> str:
+    rows = [
+        [f"**{_escaped(cell)}**" if (i, j) in table.bold else _escaped(cell) for j, cell in enumerate(row)]
+        for i, row in enumerate(table.rows)
+    ]
+    rule = ["---" if side == "l" else "---:" for side in table.align]
+    return "\n".join(f"| {' | '.join(line)} |" for line in [list(map(_escaped, table.header)), rule, *rows])

@@ -1,0 +1,127 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dpgen.errors import SpecError
+from dpgen.reporting.leaderboard import Leaderboard
+
+
+def run(algorithm, ari, alpha=1, seed=0, **more):
+    spec = {"dataset": f"a{alpha}-s{seed}", "alpha": alpha, "seed": seed, "k_true": 3, "oracle_ari": 0.9}
+    status = "failed" if ari is None else "ok"
+    return spec | {"algorithm": algorithm, "parameters": {}, "status": status, "ari": ari, "k_found": 3} | more
+
+
+def runs_of(scores):
+    """From (algorithms, scenarios, seeds)."""
+    return [run("abcde"[a], float(value), alpha, seed) for (a, alpha, seed), value in np.ndenumerate(scores)]
+
+
+def board(runs, metric="ari"):
+    return {record["name"]: record for record in Leaderboard(runs, metric).records}
+
+
+def pairs(scores):
+    return Leaderboard(runs_of(scores)).standings.verdicts.pairs
+
+
+def test_mean_interval_and_gap_by_hand():
+    record = board([run("a", ari, seed=seed) for seed, ari in enumerate([0.4, 0.5, 0.6])])["a"]
+    margin = 4.302653 * 0.1 / 3**0.5
+    assert [record[key] for key in ("mean", "low", "high", "gap")] == pytest.approx(
+        [0.5, 0.5 - margin, 0.5 + margin, 0.4]
+    )
+    json.dumps(record, allow_nan=False)
+
+
+def test_scenarios_weigh_alike_and_repeats_are_no_new_datasets():
+    runs = [run("a", 0.2, 1, seed) for seed in range(9)] + [run("a", ari, 2) for ari in (0.6, 0.8, 1.0)]
+    record = board(runs)["a"]
+    assert (record["mean"], record["datasets"], record["scenarios"]) == (pytest.approx(0.5), 10, 2)
+
+
+def test_a_dataset_is_the_same_in_any_folder():
+    assert board([run("a", 0.5), run("b", 0.4, dataset="out/a1-s0")])["b"]["missing"] == 0
+
+
+@given(
+    st.lists(st.floats(0, 1), min_size=12, max_size=12),
+    st.integers(0, 5),
+    st.sampled_from(["failed", "timeout", "skipped", "missing"]),
+)
+def test_losing_a_run_never_helps(values, lost, status):
+    runs = runs_of(np.reshape(values, (2, 2, 3)))
+    before = board(runs)["a"]
+    runs[lost : lost + 1] = [] if status == "missing" else [runs[lost] | {"status": status, "ari": None}]
+    after = board(runs)["a"]
+    assert after["mean"] <= before["mean"] and after["rank"] >= before["rank"] and after[status] == 1
+
+
+def test_failing_does_not_beat_a_negative_score():
+    records = board([run("a", None), run("b", -0.1)])
+    assert (records["a"]["mean"], records["a"]["rank"], records["b"]["rank"]) == (-0.1, 2, 1)
+
+
+def test_a_timeout_is_the_slowest():
+    runs = [run("a", 1, seed=seed, seconds=seconds, machine="m") for seed, seconds in enumerate([1, 3])]
+    runs.append(run("a", None, seed=2, status="timeout", timeout=20))
+    assert board(runs)["a"]["seconds"] == 3
+    assert board(runs, "seconds")["a"]["mean"] == pytest.approx(8)
+
+
+def test_times_of_different_machines_are_not_compared():
+    runs = [run(name, 1, seed=seed, seconds=1 + seed, machine="m") for name in "ab" for seed in range(3)]
+    runs[2]["machine"] = "other"
+    runs += [run("c", 1, seed=seed, seconds=0.1, machine="other") for seed in range(3)]
+    assert {name: record["seconds"] for name, record in board(runs).items()} == {"a": 1.5, "b": 1.5, "c": None}
+    with pytest.raises(SpecError, match="different machines"):
+        board(runs, "seconds")
+
+
+def test_one_cluster_datasets_are_counted_apart():
+    single = [run("a", 1, seed=1, k_true=1, k_found=1), run("a", 0, seed=2, k_true=1, k_found=2)]
+    record = board([run("a", 0.3), *single, run("a", None, seed=3, k_true=0, status="ok")])["a"]
+    assert [record[key] for key in ("mean", "datasets", "one_cluster_datasets", "one_cluster_found")] == [0.3, 1, 2, 1]
+    assert "1 of 2" in Leaderboard(single).text()
+
+
+def test_parameters_are_never_pooled():
+    choices = [{"k": 2, "tol": 1}, {"k": 3, "tol": 1}, {"k": "3", "tol": 1}]
+    records = board([run("a", i / 10, parameters=choice, given_k=True) for i, choice in enumerate(choices)])
+    assert {name: record["mean"] for name, record in records.items()} == {
+        "a (k=3)": 0.2,
+        "a (k=3) #2": 0.1,
+        "a (k=2)": 0,
+    }
+
+
+@pytest.mark.parametrize(
+    "algorithms, scenarios, seeds, shared",
+    [(2, 1, 12, 0), (2, 3, 8, 0.1), (2, 14, 3, 0), (2, 14, 2, 0.1), (4, 14, 2, 0.1)],
+)
+def test_equal_algorithms_are_seldom_called_different(algorithms, scenarios, seeds, shared):
+    """``shared`` is luck that an algorithm has with a seed, in every scenario."""
+    rng, trials, called = np.random.default_rng(0), 300, 0
+    for _ in range(trials):
+        scores = rng.uniform(0.3, 0.7, (scenarios, seeds)) + rng.normal(0, 0.03, (algorithms, scenarios, seeds))
+        found = pairs(scores + rng.normal(0, shared, (algorithms, 1, seeds)))
+        called += any(pair.finding in ("better", "depends") for pair in found)
+    assert called / trials < 0.05 + 2 * (0.05 * 0.95 / trials) ** 0.5
+
+
+def test_many_seeds_do_not_make_a_lead_general():
+    scores = np.random.default_rng(0).normal(0.5, 0.001, (2, 8, 50))
+    scores[0] += np.array([0.3, 0.2, 0.1, 0.05, -0.04, -0.06, -0.12, -0.15])[:, None]
+    (pair,) = pairs(scores)
+    assert (pair.finding, pair.record) == ("depends", (4, 0, 4))
+    text = Leaderboard(runs_of(scores[:, :1])).text()
+    assert "better than b on this scenario" in text
+
+
+def test_too_few_seeds_and_then_enough():
+    scores = np.random.default_rng(0).normal(0.5, 0.01, (2, 1, 6)) + np.array([0.2, 0])[:, None, None]
+    (few,), (enough,) = pairs(scores[..., :3]), pairs(scores)
+    assert (few.finding, few.seeds_needed, enough.finding, enough.p) == ("too few", 6, "better", 2 / 2**6)
