@@ -3,12 +3,24 @@
 #   n=500 dim=2      rows and dimensions
 #   seed=0           the same settings and seed give the same data
 #   repeats=1        how many seeds, counting up from seed
+#   prior=dp         the clusters' sizes: <prior>
 #   base=normal      where clusters lie and how they spread: <base>
-#                    fields are set as base.sigma=0.5
+#   shape=gaussian   <shape>
+#                    fields are set as base.sigma=0.5 or prior.discount=0.5
+#   mixture=FILE     in place of prior and base: YAML with means, covariances, weights
+#   bayes_error=     widen or narrow the clusters until the best classifier errs so often
+#   overlap=         or until their mean pairwise overlap is this
+#   outliers=0       share of rows that belong to no cluster
+#   noise_dims=0     extra columns without signal
+#   scales=1         ratio of the widest column's scale to the narrowest's
+#   rotate=false     turn the data at random
+#   drift=0          distance that each cluster moves with every row
 
 defaults:
   - _spec  # the fields of dpgen.generation.spec.Spec, with their defaults
+  - prior: dp
   - base: normal
+  - shape: gaussian
   - _self_
 
 repeats: 1

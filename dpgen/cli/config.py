@@ -119,6 +119,8 @@ def quoted(text: str) -> str:
 def _assign(config: dict[str, Any], key: str, value: Any) -> None:
     *parents, last = key.split(".")
     for parent in parents:
+        if config.get(parent) is None and parent == "mixture":
+            config[parent] = {}
         config = config.setdefault(parent, {})
         if not isinstance(config, dict):
             raise SpecError(f"unknown key '{key}': {parent} has no fields")

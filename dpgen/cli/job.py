@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from dpgen.checks import one_of, whole
+from dpgen.cli.mixture_file import mixture_from
 from dpgen.errors import SpecError
+from dpgen.generation.dataset import ROW_NAMES
 from dpgen.generation.spec import Spec, make_spec
 
 MAX_REPEATS = 100_000
@@ -60,7 +62,11 @@ class Job:
 
     def specs(self) -> list[Spec]:
         """One spec for each repeat."""
-        spec = make_spec(**{key: self.plugin(key) for key in SPEC_KEYS if key in self.config})
+        options = {key: self.plugin(key) for key in SPEC_KEYS if key in self.config}
+        if options["mixture"] is not None:
+            typed = {key.partition(".")[0] for key in self.typed}
+            options |= dict.fromkeys({"prior", "base", "dim"} - typed) | {"mixture": mixture_from(options["mixture"])}
+        spec = make_spec(**options)
         return [dataclasses.replace(spec, seed=seed) for seed in self.seeds(spec.seed)]
 
     def refuse_dataset_keys(self) -> None:
@@ -84,7 +90,8 @@ class Outcome:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             reason = "the disk is full, and nothing partial was kept; free some space or change out=, then run again"
         keys = ["dataset", "n", "dim", "k_true", *(SCORED_KEYS if job.config.keys() & {"algorithm", "column"} else [])]
-        swept = json.loads(json.dumps(job.swept), parse_constant=str)  # JSON has no nan or inf
+        swept = {ROW_NAMES.get(key, key): value for key, value in job.swept.items()}
+        swept = json.loads(json.dumps(swept), parse_constant=str)  # JSON has no nan or inf
         return cls(job, dict.fromkeys(keys) | swept | {"status": "failed", "reason": reason}, refused)
 
 

@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import sys
+import warnings
 from pathlib import Path
 from typing import NoReturn
 
@@ -84,7 +85,9 @@ def main(argv: list[str] | None = None) -> int:
             return 0
         # A polite kill unwinds like Ctrl-C, so that unfinished files are removed.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        return _execute(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(f"dpgen: note: {message}", file=sys.stderr)
+            return _execute(options)
     except SpecError as error:
         print(f"dpgen: {error}", file=sys.stderr)
         return 2

@@ -11,23 +11,11 @@ from hydra.errors import HydraException
 
 from dpgen.errors import SpecError
 
-TEXT_KEYS = frozenset(
-    {
-        "out",
-        "data",
-        "file",
-        "labels",
-        "label",
-        "column",
-        "name",
-        "run",
-        "algorithm.run",
-        "algorithm.name",
-        "algorithm.version",
-    }
-)
+TEXT_KEYS = frozenset({"out", "data", "file", "labels", "label", "column", "name", "mixture", "run"}) | {
+    f"algorithm.{field}" for field in ("run", "name", "version")
+}
 """Paths and names. Hydra's grammar would turn 2024_01 into a number, and refuse accents and brackets."""
-SWEPT_TEXT_KEYS = frozenset({"data", "labels"})
+SWEPT_TEXT_KEYS = frozenset({"data", "labels", "mixture"})
 TEXT_LIST_KEYS = frozenset({"columns"})
 MAX_JOBS = 100_000
 

@@ -55,12 +55,10 @@ class Fitting:
             fit = self.algorithm.cluster(X, self.given)
             seconds, answer = fit.seconds or time.perf_counter() - start, fit.labels
             if self.rows < self.data.n and fit.predict:
-                answer, done = np.empty(self.data.n, dtype=np.int32), 0
-                for batch, _ in self.data.batches():
-                    start = time.perf_counter()
-                    for part in np.array_split(batch, 1 + len(batch) // 2**15):
-                        answer[done : done + len(part)] = fit.predict(part)
-                        done += len(part)
+                answer = np.empty(self.data.n, dtype=np.int32)
+                for rows, batch, _ in self.data.numbered_batches():
+                    start, parts = time.perf_counter(), np.array_split(batch, 1 + len(batch) // 2**15)
+                    answer[rows.start : rows.stop] = np.concatenate([fit.predict(part) for part in parts])
                     seconds += time.perf_counter() - start
         labels = encode_labels(answer, "the answer")
         if len(labels) != self.data.n:

@@ -2,9 +2,13 @@
 
 from typing import Any
 
+from numpy.random import SeedSequence
+
 from dpgen.evaluation.contingency import Contingency
 from dpgen.evaluation.scores import scores_of
 from dpgen.generation.dataset import Dataset
+from dpgen.machine import limited_threads
+from dpgen.model.difficulty import Probe, bayes_errors
 
 BUDGET = 2 * 10**9
 """Rows times clusters times the work of one density. Past it, the reference is estimated on a sample."""
@@ -13,14 +17,17 @@ SCORES = ("ari", "ami", "nmi", "nca", "accuracy")
 
 
 def reference(data: Dataset) -> dict[str, Any]:
-    """The result's ``oracle_`` fields; none where the law of the rows is unknown."""
+    """The result's ``oracle_`` fields and ``bayes_error``; none where the law of the rows is unknown."""
     mixture = data.mixture
     if mixture is None:
         return {}
-    # Full covariances go through BLAS, which does some eight products in the time of one elsewhere.
-    work = len(mixture.weights) * (4 + mixture.dim + mixture.components.numbers_each // 8)
-    rows = min(data.n, max(FEWEST_ROWS, BUDGET // work))
-    batches = data.batches() if rows == data.n else [data.sample(rows)[1:]]
-    table = Contingency.of((labels, mixture.classify(X)) for X, labels in batches)
-    scores = scores_of(table)
-    return {f"oracle_{name}": getattr(scores, name) for name in SCORES} | {"oracle_rows": rows}
+    affordable = max(FEWEST_ROWS, BUDGET // mixture.work)
+    batches = data.numbered_batches() if data.n <= affordable else [data.sample(affordable)]
+    with limited_threads(1):  # the products are small
+        scores = scores_of(Contingency.of((labels, mixture.classify(X, rows)) for rows, X, labels in batches))
+        # The standard error is about sqrt(0.3 error / size). A target deserves 1.2% of itself.
+        wanted = 2100 / target if (target := data.spec["bayes_error"]) else min(max(4000, data.n), 100_000)
+        probe = Probe(SeedSequence(data.spec["seed"]), int(min(wanted, affordable)), data.n)
+        error = float(bayes_errors(mixture, probe).mean())
+    oracle = {f"oracle_{name}": getattr(scores, name) for name in SCORES}
+    return oracle | {"oracle_rows": min(data.n, affordable), "bayes_error": error}

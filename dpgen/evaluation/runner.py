@@ -55,7 +55,7 @@ def evaluate(
 
     rows = min(data.n, getattr(algorithm, "fit_rows", None) or data.n)
     threads = threads if data.n * data.dim > SMALL_FIT else 1
-    given = Given(seed % 2**31, threads, data.k_true if algorithm.given_k else None)  # R's seeds end at 2**31
+    given = Given(seed % 2**31, threads, (data.k_true or 1) if algorithm.given_k else None)  # R's seeds end at 2**31
     labels, outcome = _attempt(Fitting(data, algorithm, given, rows), timeout, isolate)
     if labels is not None:
         outcome |= vars(scores_of(Contingency.of(_paired(data, labels))))
@@ -91,7 +91,4 @@ def _attempt(fitting: Fitting, timeout: float | None, isolate: bool) -> Answer:
 
 
 def _paired(data: Dataset, predicted: Ints) -> Iterator[tuple[Ints, Ints]]:
-    start = 0
-    for _, truth in data.batches():
-        yield truth, predicted[start : start + len(truth)]
-        start += len(truth)
+    return ((truth, predicted[rows.start : rows.stop]) for rows, _, truth in data.numbered_batches())

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dpgen.arrays import Columns, Floats, Ints
+from dpgen.errors import SpecError
 from dpgen.generation.source import Source
 from dpgen.generation.spec import spec_from_keywords
 from dpgen.generation.streams import blocks
@@ -16,6 +17,9 @@ from dpgen.model.mixture import Mixture
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+ROW_NAMES = {"dim": "signal_dim", "bayes_error": "target_bayes_error"}
 
 
 class Dataset:
@@ -48,6 +52,32 @@ class Dataset:
 
         return pd.DataFrame({key: list(v) if v.ndim > 1 else v for key, v in self.table.items()})
 
+    @property
+    def groups(self) -> Ints | None:
+        """(n,) each row's group, under ``prior=hdp``."""
+        return groups_of(self.spec, 0, self.n)
+
+    def posteriors(self) -> Iterator[Floats]:
+        """``posterior()`` in runs of rows."""
+        if self.mixture is None:
+            raise SpecError("this dataset's true mixture is not known, so its rows have no posterior")
+        return (part for rows, X, _ in self.numbered_batches() for part in self.mixture.posteriors(X, rows))
+
+    def posterior(self) -> Floats:
+        """The soft truth: (n, K) chances that each row came from each true cluster.
+
+        With outliers there is one more column, the last, so that label -1 indexes it.
+        """
+        require_memory(self.n, 2 * (self.k_true or 0), "posteriors() gives it in runs of rows")
+        return np.concatenate(list(self.posteriors()))
+
+    def numbered_batches(self) -> Iterator[tuple[range, Floats, Ints]]:
+        """``batches()``, each with the rows that it holds."""
+        rows = range(0)
+        for X, labels in self.batches():
+            rows = range(rows.stop, rows.stop + len(X))
+            yield rows, X, labels
+
     def batches(self) -> Iterator[tuple[Floats, Ints]]:
         """``(X, labels)`` for successive runs of rows."""
         step = max(1, 2**21 // self.dim)
@@ -59,31 +89,40 @@ class Dataset:
         if size >= self.n:
             return np.arange(self.n), self.X, self.labels
         rows = np.sort(np.random.default_rng(seed).choice(self.n, size, replace=False))
-        start, parts = 0, []
-        for X, labels in self.batches():
-            first, last = np.searchsorted(rows, [start, start + len(X)])
-            parts.append((X[rows[first:last] - start], labels[rows[first:last] - start]))
-            start += len(X)
+        parts = []
+        for span, X, labels in self.numbered_batches():
+            chosen = rows[slice(*np.searchsorted(rows, [span.start, span.stop]))] - span.start
+            parts.append((X[chosen], labels[chosen]))
         return rows, np.concatenate([X for X, _ in parts]), np.concatenate([labels for _, labels in parts])
 
     def row(self) -> dict[str, Any]:
         """The dataset's part of a JSON line."""
         folder = str(self.folder) if self.folder else None
-        return {"dataset": folder, "n": self.n, "dim": self.dim, "k_true": self.k_true} | self.spec
+        # On a line, dim counts all the columns and bayes_error is the measured one.
+        spec = {ROW_NAMES.get(key, key): value for key, value in self.spec.items()}
+        return {"dataset": folder, "n": self.n, "dim": self.dim, "k_true": self.k_true} | spec
 
     def __repr__(self) -> str:
         return f"Dataset(n={self.n}, dim={self.dim}, k_true={self.k_true})"
 
 
+def groups_of(spec: dict[str, Any], start: int, stop: int) -> Ints | None:
+    count = spec.get("prior.groups")
+    if count is None:
+        return None
+    return np.tile(np.arange(count, dtype=np.int32), (stop - start) // count + 2)[start % count :][: stop - start]
+
+
 class Generated(Dataset):
     def __init__(self, source: Source, X: Floats, labels: Ints) -> None:
         self._source = source
-        self.X, self.labels, self.mixture = X, labels, source.mixture
+        self.X, self.labels, self.mixture = X, labels, source.mixture if source.k else None
+        self.column_names = source.facts().get("column_names")
         (self.n, self.dim), self.k_true = X.shape, source.k
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the source, which may hold a user's plug-ins."""
-        names = ("n", "dim", "k_true", "spec", "X", "labels", "table", "mixture")
+        names = ("n", "dim", "k_true", "spec", "X", "labels", "table", "mixture", "column_names")
         return Dataset, (), {name: getattr(self, name) for name in names}
 
     @cached_property
@@ -92,19 +131,21 @@ class Generated(Dataset):
 
     @cached_property
     def table(self) -> Columns:  # type: ignore[override]
-        return self._source.table(np.bincount(self.labels))
+        return self._source.table(np.bincount(self.labels + 1)[1:])
 
 
 def generate(*, workers: int | None = None, **options: Any) -> Dataset:
     """Draw a dataset in memory.
 
-    Takes ``alpha`` (2) or ``clusters``, ``n`` (500), ``dim`` (2), ``seed`` (0), and the objects ``base`` and
-    ``prior``. ``workers`` is the number of threads, and never changes the result.
+    Takes ``alpha`` (2) or ``clusters``, ``n`` (500), ``dim`` (2), ``seed`` (0), the objects ``prior``,
+    ``base``, ``shape`` and ``mixture``, and the command line's ``bayes_error``, ``overlap``, ``outliers``,
+    ``noise_dims``, ``scales``, ``rotate`` and ``drift``.
+    ``workers`` is the number of threads, and never changes the result.
     """
     spec, threads = spec_from_keywords(options), thread_count(workers)
-    require_memory(spec.n, spec.dim, "dpgen.write streams to disk instead")
+    require_memory(spec.n, spec.columns, "dpgen.write streams to disk instead")
     source = Source(spec)
-    X, labels = np.empty((spec.n, spec.dim)), np.empty(spec.n, dtype=np.int32)
+    X, labels = np.empty((spec.n, spec.columns)), np.empty(spec.n, dtype=np.int32)
 
     def fill(run: list[tuple[int, int]]) -> None:
         for start, stop in run:

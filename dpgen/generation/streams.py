@@ -16,10 +16,22 @@ class Stream(IntEnum):
     COMPONENTS = 1
     LABELS = 2
     COORDINATES = 3
+    SHAPES = 4
+    DRIFT = 5
+    CALIBRATION = 6
+    PILOT = 7
+    OUTLIERS = 8
+    NOISE = 9
+    ROTATION = 10
+    SCALES = 11
+
+
+def seed_sequence(seed: int, purpose: Stream, row: int = 0) -> SeedSequence:
+    return SeedSequence(seed, spawn_key=(int(purpose), *divmod(row, 2**32)))
 
 
 def stream(seed: int, purpose: Stream, row: int = 0) -> Generator:
-    return Generator(SFC64(SeedSequence(seed, spawn_key=(int(purpose), *divmod(row, 2**32)))))
+    return Generator(SFC64(seed_sequence(seed, purpose, row)))
 
 
 def block_around(row: int, cap: int) -> tuple[int, int]:

@@ -15,31 +15,42 @@ from dpgen.model.sticks import Ruler, break_sticks, log_one_minus_exp
 
 
 class Seating:
-    """The clusters that n rows open: their ``log_weights`` and ``first_rows``."""
+    """The clusters that n rows open: their ``weights`` and ``first_rows``.
 
-    def __init__(self, prior: Prior, n: int, rng: Generator, most_clusters: int) -> None:
-        self.log_weights, self.first_rows = _open_clusters(prior, n, rng, most_clusters)
-        self._ruler = Ruler(np.cumsum(np.exp(self.log_weights)), n)
+    A share ``outliers`` of the rows joins no cluster, and is labelled -1.
+    """
+
+    def __init__(self, prior: Prior, n: int, rng: Generator, most_clusters: int, outliers: float = 0.0) -> None:
+        log_weights, self.first_rows = _open_clusters(prior, n, rng, most_clusters, outliers)
+        self.weights = np.maximum(np.exp(log_weights), np.finfo(float).tiny)
+        # The outliers are a first piece of the stick, of no length when there are none.
+        self._ruler = Ruler(np.cumsum(np.concatenate([[outliers], (1 - outliers) * self.weights])), n) if n else None
 
     def labels(self, start: int, uniforms: Floats) -> Ints:
         """Labels of the rows from ``start`` on, given one uniform draw a row."""
-        stop = start + len(uniforms)
-        before, after = np.searchsorted(self.first_rows, [start, stop])
+        assert self._ruler
+        before, after = np.searchsorted(self.first_rows, [start, start + len(uniforms)])
         openers = self.first_rows[before:after] - start
-        runs = np.diff(openers, prepend=0, append=len(uniforms))
-        open_weight = self._ruler.ends[np.maximum(np.arange(before - 1, after), 0)]
-        labels = self._ruler.find(uniforms * (np.repeat(open_weight, runs) if len(openers) else open_weight))
+        open_length = self._ruler.ends[before : after + 1]
+        if len(openers):
+            open_length = np.repeat(open_length, np.diff(openers, prepend=0, append=len(uniforms)))
+        labels = self._ruler.find(uniforms * open_length)
+        labels -= 1
         labels[openers] = np.arange(before, after)
         return labels
 
 
-def _open_clusters(prior: Prior, n: int, rng: Generator, most: int) -> tuple[Floats, Ints]:
-    log_weights, first_rows = [], []
-    row, count = 0.0, 0
-    for batch, log_remainders in break_sticks(prior, rng):
+def _open_clusters(prior: Prior, n: int, rng: Generator, most: int, outliers: float) -> tuple[Floats, Ints]:
+    def gaps(log_remainders: Floats) -> Floats:
+        rates = abs(log_one_minus_exp(np.log1p(-outliers) + log_remainders))
         with np.errstate(divide="ignore", over="ignore"):  # an exhausted stick gives an infinite gap
-            gaps = 1 + np.floor(rng.standard_exponential(len(batch)) / abs(log_one_minus_exp(log_remainders)))
-            rows = np.cumsum(np.concatenate([[row], gaps]))
+            return 1 + np.floor(rng.standard_exponential(len(rates)) / rates)
+
+    log_weights, first_rows = [], []
+    row, count = gaps(np.zeros(1))[0] - 1 if outliers else 0.0, 0
+    for batch, log_remainders in break_sticks(prior, rng):
+        with np.errstate(over="ignore"):
+            rows = np.cumsum(np.concatenate([[row], gaps(log_remainders)]))
         opened = int(np.searchsorted(rows[:-1], n))
         log_weights.append(batch[:opened])
         first_rows.append(rows[:opened])

@@ -1,4 +1,4 @@
-"""Folders that appear whole or not at all."""
+"""Folders and files that appear whole or not at all."""
 
 import contextlib
 import os
@@ -48,7 +48,7 @@ def _make(folder: Path) -> None:
             with contextlib.suppress(FileNotFoundError):  # another job has just removed the empty area
                 folder.mkdir()
     except OSError as error:
-        raise SpecError(f"cannot write in {parent}: {error.strerror}. Set out= to a writable folder") from None
+        raise SpecError(f"cannot write in {parent}: {error.strerror}. Choose a folder that can be written") from None
 
 
 @contextlib.contextmanager
@@ -61,6 +61,14 @@ def staged(target: Path) -> Iterator[Path]:
         except OSError:
             if not target.is_dir():
                 raise
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which becomes ``path`` on success."""
+    with scratch(path.parent) as folder:
+        yield (draft := folder / path.name)
+        draft.replace(path)
 
 
 def discard(target: Path) -> None:

@@ -12,10 +12,12 @@ from dpgen.errors import SpecError
 from dpgen.generation.dataset import Dataset
 from dpgen.machine import require_memory
 from dpgen.model.mixture import Mixture
+from dpgen.model.shapes.named import shape_from
 from dpgen.storage.parquet import check_size, read_groups, read_parquet
 from dpgen.storage.records import damaged, read_record
 
 POINTS, CLUSTERS, MANIFEST = "points.parquet", "clusters.parquet", "manifest.json"
+SHARED = "contamination.parquet"
 
 
 class StoredDataset(Dataset):
@@ -42,13 +44,24 @@ class StoredDataset(Dataset):
 
     @cached_property
     def table(self) -> Columns:  # type: ignore[override]
-        if self.k_true is None:
+        if not self.k_true:
             return {}
         return read_parquet(self.folder / CLUSTERS, self.manifest["files"][CLUSTERS])
 
     @cached_property
     def mixture(self) -> Mixture | None:  # type: ignore[override]
-        return Mixture.from_columns(self.table) if "generator_version" in self.manifest else None
+        if "generator_version" not in self.manifest or not self.k_true:
+            return None
+        fields = {key.removeprefix("shape."): value for key, value in self.spec.items() if key.startswith("shape.")}
+        try:
+            shape = shape_from(fields | {"name": self.spec["shape"]})
+        except LookupError:  # a user's own shape, whose class is not loaded
+            return None
+        entry = self.manifest["files"].get(SHARED)
+        shared = (
+            {name: column[0] for name, column in read_parquet(self.folder / SHARED, entry).items()} if entry else {}
+        )
+        return Mixture.from_columns(self.table, shared, shape, self.spec["outliers"])
 
     @cached_property
     def X(self) -> Floats:  # type: ignore[override]

@@ -11,14 +11,15 @@ import numpy as np
 
 from dpgen.arrays import Columns, Ints
 from dpgen.errors import SpecError
+from dpgen.generation.dataset import groups_of
 from dpgen.generation.source import Source
-from dpgen.generation.spec import GENERATOR_VERSION, Spec, spec_from_keywords
+from dpgen.generation.spec import GENERATOR_VERSION, Spec, essentials, spec_from_keywords
 from dpgen.generation.streams import blocks, rows_holding
 from dpgen.machine import readable_bytes, single_threaded_blas, thread_count, threaded
 from dpgen.plugins import digest
 from dpgen.storage.atomic import remove_leftovers, staged
 from dpgen.storage.parquet import write_parquet
-from dpgen.storage.reading import CLUSTERS, MANIFEST, POINTS, StoredDataset
+from dpgen.storage.reading import CLUSTERS, MANIFEST, POINTS, SHARED, StoredDataset
 from dpgen.storage.records import library_versions, write_record
 
 Progress = Callable[[int], object]
@@ -43,29 +44,34 @@ def write_spec(out: Path, spec: Spec, workers: int | None = None, progress: Prog
     out, description = out.expanduser(), spec.describe()
     folder = out / folder_name(description)
     if not folder.exists():
-        _check_room(out, spec.n, spec.dim)
+        _check_room(out, spec.n, spec.columns)
         source = Source(spec)
         sizes = np.zeros(source.k, dtype=np.int64)
         with staged(folder) as stage, single_threaded_blas():
             groups = _row_groups(source, sizes, threads, progress)
             files = {POINTS: write_parquet(stage / POINTS, groups, description)}
-            files[CLUSTERS] = write_parquet(stage / CLUSTERS, [source.table(sizes)])
-            shape = {"n": spec.n, "dim": spec.dim, "k_true": source.k}
+            if source.k:
+                files[CLUSTERS] = write_parquet(stage / CLUSTERS, [source.table(sizes)])
+            if shared := source.mixture.shared():
+                files[SHARED] = write_parquet(stage / SHARED, [{name: values[None] for name, values in shared.items()}])
+            shape = {"n": spec.n, "dim": spec.columns, "k_true": source.k} | source.facts()
             origin = {"generator_version": GENERATOR_VERSION, "spec": description}
             versions = library_versions("numpy", "pyarrow")
             write_record(stage / MANIFEST, origin | shape | {"files": files, "versions": versions})
     remove_leftovers(out)
     data = StoredDataset(folder)
-    if digest(data.spec) != digest(description):
+    if digest(essentials(data.spec)) != digest(essentials(description)):
         raise SpecError(f"{folder} holds a dataset with another spec; move it, or set out= to another folder")
     return data
 
 
 def folder_name(spec: dict[str, Any]) -> str:
     """A readable name, and a hash of everything that decides the contents."""
-    alpha = f"-a{spec['alpha']:.4g}".replace("+", "") if "alpha" in spec else ""
-    name = f"{spec['prior']}{alpha}-{spec['base']}-n{spec['n']}-d{spec['dim']}-s{spec['seed']}"
-    return re.sub(r"[^\w.-]", "_", name) + "-" + digest([GENERATOR_VERSION, spec])[:8]
+    alpha = f"-a{spec['alpha']:.4g}".replace("+", "") if spec.get("alpha") is not None else ""
+    law = spec["mixture"][:40] if "mixture" in spec else f"{spec['prior']}{alpha}-{spec['base']}"
+    shape = f"-{spec['shape']}" if "shape" in essentials(spec) else ""
+    name = f"{law}{shape}-n{spec['n']}-d{spec['dim']}-s{spec['seed']}"
+    return re.sub(r"[^\w.-]", "_", name) + "-" + digest([GENERATOR_VERSION, essentials(spec)])[:8]
 
 
 def _group_rows(dim: int) -> int:
@@ -88,8 +94,8 @@ def _check_room(out: Path, n: int, dim: int) -> None:
 
 def _row_groups(source: Source, sizes: Ints, threads: int, progress: Progress | None) -> Iterator[Columns]:
     """The points as row groups, made on threads. Adds each cluster's rows to ``sizes``."""
-    n, dim = source.spec.n, source.spec.dim
-    step = _group_rows(dim)
+    n, dim, description = source.spec.n, source.spec.columns, source.spec.describe()
+    step = max(_group_rows(dim), source.block_rows)
 
     def make(first: int) -> tuple[Columns, Ints]:
         rows = min(step, n - first)
@@ -99,7 +105,10 @@ def _row_groups(source: Source, sizes: Ints, threads: int, progress: Progress | 
             X, here = block[: stop - start], slice(start - first, stop - first)
             labels[here] = source.fill(start, X)
             columns[:, here] = X.T
-        return {f"x{j}": column for j, column in enumerate(columns)} | {"label": labels}, np.bincount(labels)
+        table = {f"x{j}": column for j, column in enumerate(columns)} | {"label": labels}
+        if (groups := groups_of(description, first, first + rows)) is not None:
+            table["group"] = groups
+        return table, np.bincount(labels + 1)[1:]
 
     for group, counts in threaded(make, range(0, n, step), threads):
         sizes[: len(counts)] += counts

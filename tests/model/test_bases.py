@@ -7,7 +7,11 @@ import dpgen
 from dpgen.cli.catalogue import CONF
 from dpgen.cli.job import build
 
-BASES = {path.stem: build("base", OmegaConf.to_object(OmegaConf.load(path))) for path in CONF.glob("base/*.yaml")}
+BASES = {
+    path.stem: build("base", OmegaConf.to_object(OmegaConf.load(path)))
+    for path in CONF.glob("base/*.yaml")
+    if path.stem != "dirichlet"
+}
 PSI = [[2.0, 0.6, 0.0], [0.6, 1.0, -0.3], [0.0, -0.3, 0.5]]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol, runtime_checkable
 
+import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
@@ -24,3 +25,12 @@ def batch_sizes() -> Iterator[int]:
     while True:
         yield size
         size = min(2 * size, 2**16)
+
+
+def beta_sticks(rng: Generator, a: float, b: Floats) -> Floats:
+    """``log(1 - V)`` for V ~ Beta(a, b), exact even where V rounds to 0 or 1. At b = 0, V is 1."""
+    shapes = np.stack([np.full(len(b), a), b])
+    with np.errstate(divide="ignore", over="ignore"):
+        # Gamma(s) is Gamma(s + 1) U^(1/s), whose logarithm does not underflow at a small s.
+        log_gammas = np.log(rng.standard_gamma(shapes + 1)) - rng.standard_exponential(shapes.shape) / shapes
+    return -np.logaddexp(0, log_gammas[0] - log_gammas[1])

@@ -20,14 +20,17 @@ def expecting(prior: Prior, clusters: float, n: int) -> Prior:
     """The prior with the alpha at which ``clusters`` clusters are expected among n rows."""
     from scipy.optimize import brentq
 
+    least, most = getattr(prior, "alpha_range", ALPHA_RANGE)
+    shift = least - 1e-9 if least < 0 else 0.0  # the search is in logs, of something positive
+
     def at(log_alpha: float) -> Any:
         # Rounded, so that the last bits of exp and log do not reach the dataset's hash.
-        return with_alpha(prior, float(f"{math.exp(log_alpha):.10g}"))
+        return with_alpha(prior, float(f"{math.exp(log_alpha) + shift:.10g}"))
 
     def excess(log_alpha: float) -> float:
         return at(log_alpha).expected_clusters(n) - clusters
 
-    low, high = map(math.log, ALPHA_RANGE)
+    low, high = math.log(least - shift), math.log(most)
     under, over = excess(low), excess(high)
     for end, miss in ((low, under), (high, over)):
         if abs(miss) <= 1e-12 * clusters:
