@@ -1,5 +1,6 @@
 """Pictures of datasets and of the process. None needs a display or touches pyplot's state."""
 
+from dpgen.model.scene import Scene
 from dpgen.reporting.pictures.dataset import draw_dataset, plot
 from dpgen.reporting.pictures.draws import gallery
 from dpgen.reporting.pictures.files import picture_path, save
@@ -9,6 +10,7 @@ from dpgen.reporting.pictures.stage import draw_scene
 from dpgen.reporting.pictures.view import View
 
 __all__ = [
+    "Scene",
     "View",
     "animate",
     "draw_dataset",

@@ -24,6 +24,7 @@ from dpgen.reporting.pictures.marks import (
     draw_points,
     draw_stick,
     key_entry,
+    layout,
     stick_above,
 )
 from dpgen.reporting.pictures.view import View, shortened
@@ -81,10 +82,10 @@ def plot(
     """
     shown = _Shown.of(data, points)
     view, panels = shown.view(), 1 if predicted is None else 2
-    figure = Figure(figsize=(0.9 + 5.4 * panels, 5.4 if view.is_line else 7.0), layout="constrained")
+    figure = Figure(figsize=(0.9 + 5.4 * panels, 5.4 if view.is_line else 7.2), layout=layout())
     plots = figure.subplots(1, panels, squeeze=False)[0]
     sticks = [stick_above(ax) for ax in plots]
-    figure.suptitle(_heading(data, len(shown.rows)), color=FAINT, size="medium", parse_math=False)
+    figure.suptitle(_heading(data, len(shown.rows), panels), color=FAINT, size="medium", parse_math=False)
 
     shown.draw(plots[0], view)
     if data.k_true is None:
@@ -121,11 +122,12 @@ def _draw_prediction(stick: Axes, ax: Axes, shown: _Shown, view: View, predicted
     return key
 
 
-def _heading(data: Dataset, drawn: int) -> str:
+def _heading(data: Dataset, drawn: int, panels: int) -> str:
     settings = {key: data.spec[key] for key in ("prior", "alpha", "base", "shape", "seed") if key in data.spec}
     words = [f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}" for key, value in settings.items()]
-    heading = shortened("  ".join([f"n={data.n:,}", f"dim={data.dim:,}", *words]), 100)
-    return heading + (f"\nshowing a random sample of {drawn:,} rows" if drawn < data.n else "")
+    heading = shortened("  ".join([f"n={data.n:,}", f"dim={data.dim:,}", *words]), 80)
+    gap = "\n" if panels == 1 else "  –  "
+    return heading + (f"{gap}showing a random sample of {drawn:,} rows" if drawn < data.n else "")
 
 
 def _key(shown: _Shown) -> list[Any]:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from dpgen.checks import whole
 from dpgen.errors import SpecError
@@ -14,7 +13,7 @@ from dpgen.model.process import DirichletProcess
 from dpgen.model.scene import Scene, most_points
 from dpgen.plugins import name_of
 from dpgen.reporting.pictures.colours import FAINT
-from dpgen.reporting.pictures.marks import POINTS, counted
+from dpgen.reporting.pictures.marks import POINTS, counted, layout
 from dpgen.reporting.pictures.stage import draw_scene, view_of
 
 MOST_PANELS = 100
@@ -47,7 +46,7 @@ def gallery(
     rows = max(1, int((draws / 1.4) ** 0.5)) if alone else len(laws)
     columns, view = -(-len(scenes) // rows), view_of(scenes)
     size = (max(6, 0.8 + 2.7 * columns), 0.8 + (2.3 if view.is_line else 3.25) * rows)
-    figure = Figure(figsize=size, layout=ConstrainedLayoutEngine(h_pad=0.09, w_pad=0.06, compress=True))
+    figure = Figure(figsize=size, layout=layout())
     for index, scene in enumerate(scenes):
         ax = figure.add_subplot(rows, columns, index + 1)
         draw_scene(ax, scene, view, latest=False).set_title(counted(scene.k, "cluster"), size="large")

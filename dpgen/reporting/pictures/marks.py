@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
@@ -110,6 +111,11 @@ def draw_means(
         zorder=3,
         clip_on=False,
     )
+
+
+def layout() -> ConstrainedLayoutEngine:
+    """For a figure of square panels under their sticks."""
+    return ConstrainedLayoutEngine(h_pad=0.09, w_pad=0.06, compress=True)
 
 
 def stick_above(ax: Axes) -> Axes:

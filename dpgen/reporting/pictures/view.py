@@ -98,13 +98,16 @@ def _reined_in(cloud: Floats) -> Floats:
 
 
 def _bounds(places: Floats, means: Floats) -> tuple[Floats, Floats]:
-    """The range of the points, without those that lie far beyond both their bulk and most clusters."""
+    """The range of the points and means, without those far from the rest, unless showing them costs little."""
     low, high = np.quantile(places, [0.05, 0.95], axis=0)
     if len(means):
         # One cluster can hold nearly every row, and the small ones around it still belong in the picture.
         first, last = np.quantile(means, [0.1, 0.9], axis=0)
-        reach = 5 * (high - low)
+        reach = 10 * (high - low)
         low, high = np.clip(first, low - reach, low), np.clip(last, high, high + reach)
     margin = np.where(high > low, 0.75 * (high - low), np.inf)
-    near = (places >= low - margin) & (places <= high + margin)
-    return places.min(axis=0, where=near, initial=np.inf), places.max(axis=0, where=near, initial=-np.inf)
+    every = np.concatenate([places, means])
+    near = (every >= low - margin) & (every <= high + margin)
+    low, high = every.min(axis=0, where=near, initial=np.inf), every.max(axis=0, where=near, initial=-np.inf)
+    affordable = np.ptp(every, axis=0) <= 1.6 * (high - low)
+    return np.where(affordable, every.min(axis=0), low), np.where(affordable, every.max(axis=0), high)
