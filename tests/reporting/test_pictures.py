@@ -95,6 +95,12 @@ def test_a_small_cluster_beside_a_dominant_one_stays_in_the_frame():
     assert "beyond" not in words(dpgen.plot(own_data(X, labels)))
 
 
+@pytest.mark.parametrize(("stretch", "ratio"), [(2, 1), (1000, 1000)])
+def test_axes_share_a_scale_unless_that_flattens_the_picture(stretch, ratio):
+    view = View.of(np.array([[0.0, 0], [1, stretch]]))
+    assert view.high - view.low == pytest.approx(1.08 * stretch / np.array([ratio, 1]))
+
+
 def test_projection_finds_the_clusters_among_louder_noise():
     labels = np.arange(900) % 3
     means = np.zeros((3, 12))

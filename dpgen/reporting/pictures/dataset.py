@@ -31,6 +31,7 @@ from dpgen.reporting.pictures.view import View, shortened
 from dpgen.storage.label_codes import encode_labels
 
 MOST_NAMES = 12
+HEADING_KEYS = ("alpha", "seed", "prior", "base", "shape", "outliers", "noise_dims", "scales", "drift")
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +124,9 @@ def _draw_prediction(stick: Axes, ax: Axes, shown: _Shown, view: View, predicted
 
 
 def _heading(data: Dataset, drawn: int, panels: int) -> str:
-    settings = {key: data.spec[key] for key in ("prior", "alpha", "base", "shape", "seed") if key in data.spec}
+    settings = {key: data.spec[key] for key in HEADING_KEYS if key in data.spec}
     words = [f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}" for key, value in settings.items()]
-    heading = shortened("  ".join([f"n={data.n:,}", f"dim={data.dim:,}", *words]), 80)
+    heading = shortened("  ".join([f"n={data.n:,}", f"dim={data.dim:,}", *words]), 55 + 22 * panels)
     gap = "\n" if panels == 1 else "  –  "
     return heading + (f"{gap}showing a random sample of {drawn:,} rows" if drawn < data.n else "")
 

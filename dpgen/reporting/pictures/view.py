@@ -28,7 +28,8 @@ class View:
     ) -> "View":
         """A view that suits the rows X (n, dim), whose ``labels`` index ``means`` (K, dim).
 
-        Named columns are taken to have units of their own. Otherwise both axes get one scale.
+        Named columns are taken to have units of their own. Otherwise both axes get one scale, unless
+        that would flatten the picture.
         """
         if labels is None or means is None:
             labels, means = np.full(len(X), -1), X[:0]
@@ -39,7 +40,7 @@ class View:
             directions, titles = np.eye(dim), list(names or ["x0", "x1"][:dim])
         low, high = _bounds(X @ directions, means[np.unique(labels[labels >= 0])] @ directions)
         middle, half = (low + high) / 2, 0.54 * (high - low)
-        if not names:
+        if not names and half.max() < 5 * half.min():
             half[:] = half.max()
         half = np.maximum(np.where(half > 0, half, 1), 1e-12 * abs(middle))
         return cls(directions, middle - half, middle + half, titles)
