@@ -10,7 +10,7 @@ import dpgen
 from dpgen.model.scene import Scene
 from dpgen.model.urn import chinese_restaurant
 
-BASES = [dpgen.Normal(), dpgen.NormalInverseWishart(), dpgen.Anisotropic()]
+BASES = [dpgen.Normal(), dpgen.NormalInverseWishart(), dpgen.Anisotropic(), dpgen.Dirichlet()]
 LINE = dpgen.DirichletProcess(alpha=2, base=dpgen.Normal(sigma0=1), dim=1)
 SHARES = np.array([0.3, 0.5, 0.2])
 EDGES = stats.norm.ppf([0.3, 0.8])
@@ -98,7 +98,7 @@ def test_predictive_law_for_every_base(base):
         assert law.values.tolist() == [[1, 2, 3], [9, 9, 9]]
         assert [*law.probabilities, law.new_probability] == pytest.approx([0.2, 0.4, 0.4])
     drawn = law.sample(20_000, 0)
-    new = drawn[~np.isin(drawn[:, 0], [1, 9])]
+    new = drawn[~np.isin(drawn[:, 1], [2, 9])]
     assert [np.mean(drawn[:, 0] == 9), len(new) / 20_000] == pytest.approx([0.4, 0.4], abs=0.012)
     assert stats.ks_2samp(new[:, 2], base.draw(np.random.default_rng(1), 5000, 3).means[:, 2]).pvalue > 0.01
 

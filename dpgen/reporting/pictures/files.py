@@ -1,14 +1,12 @@
 """Picture files, which appear whole or not at all."""
 
-import contextlib
-import tempfile
-from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from dpgen.errors import SpecError
+from dpgen.storage.atomic import replacing
 
 STILL = (".png", ".svg", ".pdf")
 DPI = 150
@@ -22,19 +20,6 @@ def picture_path(file: str | PathLike[str], *suffixes: str) -> Path:
     if path.is_dir():
         raise SpecError(f"file must name a file, and {path} is a folder")
     return path
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which becomes ``path`` on success."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=".dpgen-", dir=path.parent)
-    except OSError as error:
-        raise SpecError(f"cannot write {path}: {error.strerror}") from None
-    with scratch as folder:
-        yield (draft := Path(folder, path.name))
-        draft.replace(path)
 
 
 def save(figure: Figure, file: str | PathLike[str]) -> Path:
