@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -190,3 +192,10 @@ def test_frames_run_from_the_first_point_to_the_last(n, frames):
     counts = frame_counts(n, frames)
     assert (counts[0], counts[-1], len(counts)) == (1, n, min(n, frames))
     assert (np.diff(counts) > 0).all()
+
+
+def test_saving_touches_nothing_else_in_the_folder(tmp_path):
+    (own := tmp_path / ".staging" / "own").mkdir(parents=True)
+    os.utime(own, (0, 0))
+    file = save(Figure(), tmp_path / "a.png")
+    assert set(tmp_path.rglob("*")) == {own.parent, own, file}
