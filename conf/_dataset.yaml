@@ -15,6 +15,7 @@
 #   scales=1         ratio of the widest column's scale to the narrowest's
 #   rotate=false     turn the data at random
 #   drift=0          distance that each cluster moves with every row
+#   shards= shard=   split the dataset into so many parts, and write just this one
 
 defaults:
   - _spec  # the fields of dpgen.generation.spec.Spec, with their defaults
@@ -24,3 +25,5 @@ defaults:
   - _self_
 
 repeats: 1
+shard: null
+shards: null

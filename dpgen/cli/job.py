@@ -5,14 +5,16 @@ import errno
 import inspect
 import json
 import pkgutil
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dpgen.checks import one_of, whole
 from dpgen.cli.mixture_file import mixture_from
-from dpgen.errors import SpecError
+from dpgen.errors import RunError, SpecError
 from dpgen.generation.dataset import ROW_NAMES
 from dpgen.generation.spec import Spec, make_spec
 
@@ -72,7 +74,7 @@ class Job:
     def refuse_dataset_keys(self) -> None:
         """Beside ``data=`` they would be ignored, and the output taken for what they describe."""
         for key in sorted(self.typed):
-            if key.partition(".")[0] in SPEC_KEYS and key != "seed":
+            if key.partition(".")[0] in (*SPEC_KEYS, "shard", "shards") and key != "seed":
                 raise SpecError(f"{key} describes a dataset to generate, so it cannot stand beside data=")
 
 
@@ -86,13 +88,22 @@ class Outcome:
     @classmethod
     def failure(cls, job: Job, error: Exception) -> "Outcome":
         refused = isinstance(error, SpecError)
-        reason = str(error) if refused else f"{type(error).__name__}: {error}"
+        reason = str(error) if isinstance(error, SpecError | RunError) else f"{type(error).__name__}: {error}"
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             reason = "the disk is full, and nothing partial was kept; free some space or change out=, then run again"
         keys = ["dataset", "n", "dim", "k_true", *(SCORED_KEYS if job.config.keys() & {"algorithm", "column"} else [])]
         swept = {ROW_NAMES.get(key, key): value for key, value in job.swept.items()}
         swept = json.loads(json.dumps(swept), parse_constant=str)  # JSON has no nan or inf
         return cls(job, dict.fromkeys(keys) | swept | {"status": "failed", "reason": reason}, refused)
+
+
+def attempt(job: Job, task: Task) -> list[Outcome]:
+    """A task's rows, or one that says why it failed."""
+    try:
+        with redirect_stdout(sys.stderr if job["json"] else sys.stdout):
+            return [Outcome(job, row) for row in task()]
+    except Exception as error:
+        return [Outcome.failure(job, error)]
 
 
 def build(key: str, node: Any) -> Any:

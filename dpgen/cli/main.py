@@ -64,11 +64,11 @@ def _execute(options: argparse.Namespace) -> int:
             return 0
         as_json = flag("json", jobs[0]["json"])
         command = importlib.import_module(f"dpgen.cli.commands.{options.command}")
-        outcomes = []
+        outcomes, stdout = [], sys.stdout  # a job on another thread may redirect it
         for outcome in run_jobs(invocation, jobs, command.tasks):
             outcomes.append(outcome)
             if as_json:
-                print(json.dumps(outcome.row, allow_nan=False), flush=True)
+                print(json.dumps(outcome.row, allow_nan=False), file=stdout, flush=True)
     if not as_json and (text := command.show(sorted(outcomes, key=lambda outcome: outcome.job.index))):
         print(text)
     return int(any(outcome.row.get("status") in ("failed", "timeout") for outcome in outcomes))

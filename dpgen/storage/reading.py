@@ -14,7 +14,8 @@ from dpgen.machine import require_memory
 from dpgen.model.mixture import Mixture
 from dpgen.model.shapes.named import shape_from
 from dpgen.storage.parquet import check_size, read_groups, read_parquet
-from dpgen.storage.records import damaged, read_record
+from dpgen.storage.records import read_record
+from dpgen.storage.shards import refuse_unfinished
 
 POINTS, CLUSTERS, MANIFEST = "points.parquet", "clusters.parquet", "manifest.json"
 SHARED = "contamination.parquet"
@@ -29,6 +30,7 @@ class StoredDataset(Dataset):
         path = Path(path).expanduser()
         self.folder = path.parent if path.name in (POINTS, CLUSTERS, MANIFEST) else path
         if not any((self.folder / name).exists() for name in (MANIFEST, POINTS)):
+            refuse_unfinished(self.folder)
             cause = f"it has no {MANIFEST}" if path.exists() else "it does not exist"
             raise SpecError(f"data must be a dataset's folder, and {path} is not: {cause}")
         self.manifest = read_record(self.folder / MANIFEST)
@@ -84,12 +86,10 @@ class StoredDataset(Dataset):
         return ((np.stack(columns, axis=1), labels) for columns, labels in self._groups())
 
     def _groups(self) -> Iterator[tuple[list[Floats], Ints]]:
-        path = self.folder / POINTS
-        for group in read_groups(path, self.manifest["files"][POINTS]):
-            if len(group) < self.dim or ("label" in group) != (self.k_true is not None):
-                raise damaged(path, "its columns are not those that were written")
-            columns = list(group.values())[: self.dim]
-            yield columns, group["label"] if "label" in group else np.full(len(columns[0]), -1, dtype=np.int32)
+        for name, entry in self.manifest["files"].items():  # one file, or its parts in order
+            for group in read_groups(self.folder / name, entry) if name.startswith(POINTS) else ():
+                columns = list(group.values())[: self.dim]
+                yield columns, group["label"] if "label" in group else np.full(len(columns[0]), -1, dtype=np.int32)
 
 
 def load(folder: str | PathLike[str], *, lazy: bool = False) -> Dataset:

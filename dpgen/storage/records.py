@@ -15,7 +15,8 @@ FORMAT_VERSION = 1
 
 def damaged(path: Path, cause: object) -> DamagedError:
     """The error for a file inside a dataset's or a run's folder."""
-    return DamagedError(f"{path} is damaged: {cause}. Delete {path.parent} and make it again")
+    folder = path.parent.parent if path.parent.suffix == ".parquet" else path.parent
+    return DamagedError(f"{path} is damaged: {cause}. Delete {folder} and make it again")
 
 
 def library_versions(*modules: str) -> dict[str, str]:

@@ -1,68 +1,51 @@
-"""Streaming a spec into a dataset folder."""
+"""Writing a spec as a dataset folder, whole or a shard at a time."""
 
 import re
-import shutil
-from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dpgen.arrays import Columns, Ints
+from dpgen.arrays import Ints
+from dpgen.checks import whole
 from dpgen.errors import SpecError
-from dpgen.generation.dataset import groups_of
+from dpgen.generation.dataset import Dataset
 from dpgen.generation.source import Source
 from dpgen.generation.spec import GENERATOR_VERSION, Spec, essentials, spec_from_keywords
-from dpgen.generation.streams import blocks, rows_holding
-from dpgen.machine import readable_bytes, single_threaded_blas, thread_count, threaded
+from dpgen.machine import thread_count
 from dpgen.plugins import digest
 from dpgen.storage.atomic import remove_leftovers, staged
-from dpgen.storage.parquet import write_parquet
+from dpgen.storage.parquet import FileEntry, check_size, read_parquet, write_parquet
+from dpgen.storage.points import Progress, check_room, write_points
 from dpgen.storage.reading import CLUSTERS, MANIFEST, POINTS, SHARED, StoredDataset
-from dpgen.storage.records import library_versions, write_record
+from dpgen.storage.records import library_versions, read_record, write_record
+from dpgen.storage.shards import MAX_SHARDS, Shards, refuse_unfinished
 
-Progress = Callable[[int], object]
-"""Told how many more rows are written."""
-
-MAX_COLUMN_CHUNKS = 500_000
-"""Each takes some 60 bytes of a file's footer, and readers refuse a footer above about 75 MB."""
-MOST_THREADS = 6
-"""More than one writer can keep up with; each thread holds a row group in memory."""
+PART, SIZES = "part.json", "sizes.parquet"
 
 
-def write(out: str | PathLike[str], *, workers: int | None = None, **options: Any) -> Path:
+def write(
+    out: str | PathLike[str],
+    *,
+    workers: int | None = None,
+    shard: int | None = None,
+    shards: int | None = None,
+    **options: Any,
+) -> Path:
     """Stream a dataset into a folder under ``out``, unless it is there already, and return that folder.
 
-    Takes what ``generate`` takes.
+    Takes what ``generate`` takes. With ``shards``, writes part ``shard`` of so many, or all that are missing;
+    the folder appears with the last.
     """
-    return write_spec(Path(out), spec_from_keywords(options), workers).folder
-
-
-def write_spec(out: Path, spec: Spec, workers: int | None = None, progress: Progress | None = None) -> StoredDataset:
-    threads = min(thread_count(workers), MOST_THREADS)
-    out, description = out.expanduser(), spec.describe()
-    folder = out / folder_name(description)
-    if not folder.exists():
-        _check_room(out, spec.n, spec.columns)
-        source = Source(spec)
-        sizes = np.zeros(source.k, dtype=np.int64)
-        with staged(folder) as stage, single_threaded_blas():
-            groups = _row_groups(source, sizes, threads, progress)
-            files = {POINTS: write_parquet(stage / POINTS, groups, description)}
-            if source.k:
-                files[CLUSTERS] = write_parquet(stage / CLUSTERS, [source.table(sizes)])
-            if shared := source.mixture.shared():
-                files[SHARED] = write_parquet(stage / SHARED, [{name: values[None] for name, values in shared.items()}])
-            shape = {"n": spec.n, "dim": spec.columns, "k_true": source.k} | source.facts()
-            origin = {"generator_version": GENERATOR_VERSION, "spec": description}
-            versions = library_versions("numpy", "pyarrow")
-            write_record(stage / MANIFEST, origin | shape | {"files": files, "versions": versions})
-    remove_leftovers(out)
-    data = StoredDataset(folder)
-    if digest(essentials(data.spec)) != digest(essentials(description)):
-        raise SpecError(f"{folder} holds a dataset with another spec; move it, or set out= to another folder")
-    return data
+    spec = spec_from_keywords(options)
+    data = (
+        write_spec(Path(out), spec, workers)
+        if shard is shards is None
+        else write_shard(Path(out), spec, shard, shards, workers)
+    )
+    assert data.folder
+    return data.folder
 
 
 def folder_name(spec: dict[str, Any]) -> str:
@@ -71,47 +54,91 @@ def folder_name(spec: dict[str, Any]) -> str:
     law = spec["mixture"][:40] if "mixture" in spec else f"{spec['prior']}{alpha}-{spec['base']}"
     shape = f"-{spec['shape']}" if "shape" in essentials(spec) else ""
     name = f"{law}{shape}-n{spec['n']}-d{spec['dim']}-s{spec['seed']}"
-    return re.sub(r"[^\w.-]", "_", name) + "-" + digest([GENERATOR_VERSION, essentials(spec)])[:8]
+    return re.sub(r"^\.|[^\w.-]", "_", name) + "-" + digest([GENERATOR_VERSION, essentials(spec)])[:8]
 
 
-def _group_rows(dim: int) -> int:
-    """Rows in a row group: about 8 MB of them, and up to 32 MB where columns would be short."""
-    return max(64, rows_holding(2**20, dim), min(2**13, rows_holding(2**22, dim)))
+def write_spec(out: Path, spec: Spec, workers: int | None = None, progress: Progress | None = None) -> StoredDataset:
+    threads, folder = thread_count(workers), out.expanduser() / folder_name(spec.describe())
+    if not folder.exists():
+        refuse_unfinished(folder)
+        check_room(folder.parent, spec.n, spec.columns)
+        source = Source(spec)
+        with staged(folder) as stage:
+            entry, sizes = write_points(stage / POINTS, source, range(spec.n), threads, progress)
+            _write_truth(stage, source, {POINTS: entry}, sizes)
+    return _opened(folder, spec)
 
 
-def _check_room(out: Path, n: int, dim: int) -> None:
-    needed = n * (8 * dim + 4)
-    free = shutil.disk_usage(next(path for path in [out, *out.absolute().parents] if path.exists())).free
-    if needed > free:
-        raise SpecError(
-            f"n={n:,} at dim={dim:,} takes {readable_bytes(needed)} and the disk of {out} has "
-            f"{readable_bytes(free)} free; lower n, or set out= to a larger disk"
+def write_shard(
+    out: Path, spec: Spec, shard: Any, count: Any, workers: int | None = None, progress: Progress | None = None
+) -> Dataset:
+    """The dataset: stored if it is now complete, else only its eventual folder and its sizes."""
+    if count is None:
+        raise SpecError("shard needs shards=, the number of parts")
+    threads, folder = thread_count(workers), out.expanduser() / folder_name(spec.describe())
+    shards = Shards(folder, whole("shards", count, high=min(spec.n, MAX_SHARDS)))
+    wanted = shards.missing() if shard is None else [whole("shard", shard, 0, shards.count - 1)]
+    if folder.exists():
+        return _opened(folder, spec)
+    source = Source(spec)
+    try:
+        for index in wanted:
+            if not shards.part(index).exists():
+                _write_part(shards.part(index), source, shards.rows(index, spec.n), threads, progress)
+        if not shards.missing():
+            _join(shards, source)
+    except (OSError, SpecError):
+        if not folder.exists():  # else another job has finished it, and cleared the parts away
+            raise
+    if folder.exists():
+        return _opened(folder, spec)
+    unfinished = Dataset()
+    vars(unfinished).update(folder=folder, spec=spec.describe(), n=spec.n, dim=spec.columns, k_true=source.k)
+    return unfinished
+
+
+def _write_part(part: Path, source: Source, rows: range, threads: int, progress: Progress | None) -> None:
+    check_room(part, len(rows), source.spec.columns)
+    with staged(part) as stage:
+        entry, sizes = write_points(stage / POINTS, source, rows, threads, progress)
+        # A leading 0 keeps the file from being empty when every row is an outlier.
+        write_record(
+            stage / PART, {POINTS: entry, SIZES: write_parquet(stage / SIZES, [{"size": np.append(0, sizes)}])}
         )
-    most = MAX_COLUMN_CHUNKS // (dim + 1) * _group_rows(dim)
-    if n > most:
-        raise SpecError(f"n must be at most {most:,} for one Parquet file at dim={dim:,}, got {n:,}")
 
 
-def _row_groups(source: Source, sizes: Ints, threads: int, progress: Progress | None) -> Iterator[Columns]:
-    """The points as row groups, made on threads. Adds each cluster's rows to ``sizes``."""
-    n, dim, description = source.spec.n, source.spec.columns, source.spec.describe()
-    step = max(_group_rows(dim), source.block_rows)
+def _join(shards: Shards, source: Source) -> None:
+    """The parts are linked, not moved, so that a job killed here loses none."""
+    files, sizes = {}, np.zeros(source.k, dtype=np.int64)
+    with staged(shards.dataset) as stage:
+        (stage / POINTS).mkdir()
+        for part in map(shards.part, range(shards.count)):
+            record, name = read_record(part / PART), f"{POINTS}/{part.name}.parquet"
+            check_size(part / POINTS, record[POINTS])
+            (stage / name).hardlink_to(part / POINTS)
+            files[name] = record[POINTS]
+            sizes += read_parquet(part / SIZES, record[SIZES])["size"][1:]
+        _write_truth(stage, source, files, sizes)
 
-    def make(first: int) -> tuple[Columns, Ints]:
-        rows = min(step, n - first)
-        columns, labels = np.empty((dim, rows)), np.empty(rows, dtype=np.int32)
-        block = np.empty((min(rows, source.block_rows), dim))
-        for start, stop in blocks(first, first + rows, source.block_rows):
-            X, here = block[: stop - start], slice(start - first, stop - first)
-            labels[here] = source.fill(start, X)
-            columns[:, here] = X.T
-        table = {f"x{j}": column for j, column in enumerate(columns)} | {"label": labels}
-        if (groups := groups_of(description, first, first + rows)) is not None:
-            table["group"] = groups
-        return table, np.bincount(labels + 1)[1:]
 
-    for group, counts in threaded(make, range(0, n, step), threads):
-        sizes[: len(counts)] += counts
-        yield group
-        if progress:
-            progress(len(group["label"]))
+def _write_truth(stage: Path, source: Source, files: dict[str, FileEntry], sizes: Ints) -> None:
+    """All that stands beside the points, whose entries are in ``files``."""
+    spec = source.spec
+    if source.k:
+        files[CLUSTERS] = write_parquet(stage / CLUSTERS, [source.table(sizes)])
+    if shared := source.mixture.shared():
+        files[SHARED] = write_parquet(stage / SHARED, [{name: values[None] for name, values in shared.items()}])
+    origin = {"generator_version": GENERATOR_VERSION, "spec": spec.describe()}
+    facts = {"n": spec.n, "dim": spec.columns, "k_true": source.k} | source.facts()
+    write_record(stage / MANIFEST, origin | facts | {"files": files, "versions": library_versions("numpy", "pyarrow")})
+
+
+def _opened(folder: Path, spec: Spec) -> StoredDataset:
+    """The finished dataset, with what its making left behind cleared away."""
+    data = StoredDataset(folder)
+    if digest(essentials(data.spec)) != digest(essentials(spec.describe())):
+        raise SpecError(f"{folder} holds a dataset with another spec; move it, or set out= to another folder")
+    remove_leftovers(folder.parent)
+    for shards in Shards.begun(folder):
+        shards.remove()
+    return data

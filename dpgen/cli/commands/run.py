@@ -4,8 +4,8 @@ from pathlib import Path
 
 from dpgen.checks import flag
 from dpgen.cli.algorithm import algorithm_of
-from dpgen.cli.commands.generate import written
-from dpgen.cli.job import Job, Row, Task
+from dpgen.cli.commands import generate
+from dpgen.cli.job import Job, Outcome, Row, Task
 from dpgen.cli.summary import show_scores
 from dpgen.evaluation.algorithms import Algorithm
 from dpgen.evaluation.results import Result, result_row
@@ -14,13 +14,14 @@ from dpgen.generation.spec import Spec
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.runs import read_labels
 
-show = show_scores
 LONG_FIT = 10**5
 """Values in a dataset from which its fit is announced."""
 
 
 def tasks(job: Job) -> list[Task]:
     flag("plot", job["plot"])
+    if job["data"] is None and job["shard"] is not None:
+        return generate.tasks(job)  # one part cannot be scored
     if job["data"] is None:
         specs = job.specs()
         algorithm = algorithm_of(job)
@@ -31,8 +32,12 @@ def tasks(job: Job) -> list[Task]:
     return [partial(_run, job, None, algorithm, seed) for seed in job.seeds(first)]
 
 
+def show(outcomes: list[Outcome]) -> str:
+    return show_scores(outcomes) if outcomes[0].job["shard"] is None else generate.show(outcomes)
+
+
 def _run(job: Job, spec: Spec | None, algorithm: Algorithm, seed: int) -> list[Row]:
-    data = written(job, spec) if spec else StoredDataset(job.path("data"))
+    data = generate.written(job, spec) if spec else StoredDataset(job.path("data"))
     if data.n * data.dim >= LONG_FIT and not job.swept and job["repeats"] == 1:
         print(f"fitting on {data.folder}", file=sys.stderr, flush=True)
     result = evaluate(data, algorithm, seed=seed, timeout=job["timeout"], workers=job["workers"], isolate=True)

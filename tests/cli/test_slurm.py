@@ -1,0 +1,59 @@
+"""Sweeps on a real Slurm, which scripts/slurm starts on loopback."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import dpgen
+
+SCRIPT = Path(__file__).resolve().parents[2] / "scripts/slurm"
+AVAILABLE = sys.platform == "linux" and os.geteuid() == 0 and shutil.which("slurmctld")
+pytestmark = pytest.mark.skipif(not AVAILABLE, reason="needs Slurm's daemons, and root to start them")
+SLURM = "hydra/launcher=submitit_slurm"
+
+
+@pytest.fixture
+def slurm(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("slurm")
+    monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
+    subprocess.run([SCRIPT, "start", folder], check=True)
+    yield
+    subprocess.run([SCRIPT, "stop", folder], check=True)
+
+
+def test_a_cancelled_sweep_resumes_and_shards_join(slurm, start, cli, tmp_path):
+    (tmp_path / "gated.py").write_text(
+        "import os, pathlib, time\n"
+        "def fit(X, seed):\n"
+        "    while seed == 0 and not pathlib.Path('open').exists():\n"
+        "        pathlib.Path('waiting').write_text(os.environ['SLURM_ARRAY_JOB_ID'])\n"
+        "        time.sleep(0.2)\n"
+        "    return X[:, 0] > 0\n"
+    )
+    words = ["-m", "seed=0,1,2", "n=100", "algorithm._target_=gated.fit"]
+    first, waiting, deadline = start(*words, SLURM, "json=true"), tmp_path / "waiting", time.monotonic() + 120
+    while not (array := waiting.exists() and waiting.read_text()):
+        assert first.poll() is None, first.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    subprocess.run(["scancel", "--signal=KILL", "--full", f"{array}_0"], check=True)
+    rows = {row["seed"]: row for row in map(json.loads, first.communicate(timeout=120)[0].splitlines())}
+    assert (first.returncode, [rows[seed]["status"] for seed in range(3)]) == (1, ["failed", "ok", "ok"])
+
+    (tmp_path / "open").touch()
+    second = start(*words, SLURM)
+    assert second.communicate(timeout=120)[0] == cli(*words).out
+    assert second.returncode == 0
+    assert cli(*words, "json=true").rows[1:] == [rows[1], rows[2]]
+
+    sharded = start("generate", "-m", "n=2e5", "shards=2", "shard=range(0,2)", SLURM, "json=true")
+    (folder,) = {json.loads(line)["dataset"] for line in sharded.communicate(timeout=120)[0].splitlines()}
+    assert np.array_equal(dpgen.load(folder).X, dpgen.generate(n=200_000).X)
+    assert not list(tmp_path.glob("datasets/.*"))
