@@ -6,6 +6,7 @@ from decimal import Decimal
 MISSING = ("", "?", "na", "n/a", "nan", "-nan", "<na>", "null", "#n/a")
 """In lower case."""
 NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?"
+SPREADSHEET_ERROR = r"#(N/A|[A-Z/0]+[!?])"
 
 _NUMBER = re.compile(NUMBER, re.ASCII)
 _LABEL_NAME = re.compile(

@@ -8,7 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from dpgen.arrays import Ints
-from dpgen.storage.exchange.cells import MISSING, from_spreadsheet_text, is_number, is_word, whole_number
+from dpgen.storage.exchange.cells import (
+    MISSING,
+    SPREADSHEET_ERROR,
+    from_spreadsheet_text,
+    is_number,
+    is_word,
+    whole_number,
+)
 from dpgen.storage.exchange.table import Rows, Table, clean, shown
 from dpgen.storage.label_codes import NOISE
 
@@ -43,12 +50,14 @@ class Classes:
         return np.array([self._code_of_cell[cell] for cell in distinct], dtype=np.int32)[index]
 
     def _code(self, cell: Any, place: int) -> int:
-        text = "" if cell is None else from_spreadsheet_text(clean(str(cell)))
+        text = "" if cell is None else clean(str(cell))
+        if self._table.untyped:
+            text = from_spreadsheet_text(text)
         bare = unicodedata.normalize("NFKC", text).replace("−", "-").strip('"')
         if bare.lower() in MISSING:
             return ABSENT
         number = whole_number(bare)
-        if number is None and (is_number(bare) or re.fullmatch(r"(?i)[+-]?inf(inity)?|#[A-Z/0]+[!?]", bare)):
+        if number is None and (is_number(bare) or re.fullmatch(f"(?i:[+-]?inf(inity)?)|{SPREADSHEET_ERROR}", bare)):
             problem = f"{shown(text)} is not a label, which is a whole number or a name; {self._advice}"
             raise self._table.error(place, self._column, problem)
         if bare.lower() == "noise" or (number is not None and number < 0):
@@ -59,20 +68,19 @@ class Classes:
             self._first_places.append(place)
         return code
 
-    def stray(self) -> str | None:
-        """Describes a lone name among numbers: a slip, or some program's word for noise."""
+    def doubts(self) -> list[str]:
+        """Describes labels that look like slips, or like some program's word for noise."""
         names = [name for name in self.codes if isinstance(name, str) and is_word(name)]
-        if len(names) != 1 or len(self.codes) < 3:
-            return None
-        problem = f"{shown(names[0])} stands among labels that are numbers; for noise, write -1 or noise"
-        return str(self._table.error(self._first_places[self.codes[names[0]]], self._column, problem))
-
-    def look_alikes(self) -> list[str]:
-        """A note on the first two names that may be meant as one."""
-        seen: dict[str, str] = {"noise": "noise"}
-        for name in self.codes:
-            if isinstance(name, str) and len(name) > 1:
-                other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
-                if other != name:
-                    return [f"the labels {shown(other)} and {shown(name)} are spelt differently, and so kept apart"]
+        if len(names) == 1 and len(self.codes) > 2:
+            return [self._about(names[0], "stands among labels that are numbers; for noise, write -1 or noise")]
+        seen = {"noise": "noise"}
+        for name in (name for name in names if len(name) > 2):
+            other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+            if other != name:
+                return [
+                    self._about(name, f"is spelt almost like {shown(other)}; if they are one label, spell it one way")
+                ]
         return []
+
+    def _about(self, name: str, remark: str) -> str:
+        return str(self._table.error(self._first_places[self.codes[name]], self._column, f"{shown(name)} {remark}"))

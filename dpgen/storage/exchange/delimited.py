@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from dpgen.errors import SpecError
 from dpgen.storage.exchange.cells import from_spreadsheet_text
-from dpgen.storage.exchange.layout import SPACES, Layout, find_layout, single_spaced
+from dpgen.storage.exchange.layout import SPACES, Layout, find_layout, is_comment, single_spaced
 from dpgen.storage.exchange.table import Rows, Table, check_width
 
 BLOCK = 2**21
@@ -79,7 +79,7 @@ def _table(
     names = layout.names and [from_spreadsheet_text(layout.names[j]) for j in kept]
     narrowed = (Rows([rows.cells[j] for j in kept], rows.places) for rows in chain([head], batches))
     table = Table(path, names, narrowed, unit)
-    table.first_row_in_doubt = layout.first_row_in_doubt
+    table.untyped, table.first_row_in_doubt = True, layout.first_row_in_doubt
     return table
 
 
@@ -119,7 +119,7 @@ def _tidied(text: str) -> str:
     """One space between cells, and an empty line for each comment."""
     if not any(mark in f"\n{text}\n" for mark in ("#", "\t", "  ", "\n ", " \n")):
         return text
-    return "\n".join("" if line.startswith("#") else line for line in map(single_spaced, text.split("\n")))
+    return "\n".join("" if is_comment(line) else line for line in map(single_spaced, text.split("\n")))
 
 
 def _parse(where: str, text: str, layout: Layout, line: int) -> list[Any]:
@@ -149,8 +149,8 @@ def _parse(where: str, text: str, layout: Layout, line: int) -> list[Any]:
         if not ragged:
             raise
         raise SpecError(
-            f"{where} {line + ragged[0].number - 1}: {ragged[0].actual_columns:,} cells, where the first row has "
-            f"{layout.width:,}; every row needs as many, with no title above the table"
+            f"{where} {line + ragged[0].number - 1}: the first row has {layout.width:,} cells and this one "
+            f"{ragged[0].actual_columns:,}; every row needs as many, with no title above the table"
         ) from None
     return [pc.ascii_trim_whitespace(column.combine_chunks()) for column in table.columns]
 

@@ -43,7 +43,7 @@ def _advice(table: Table, cell: str, row: int) -> str:
         return "with decimal=comma, a number may hold no point"
     if any(map(str.isdigit, cell)):
         return "write numbers as -1234.5, or choose the features with columns=[A,B]"
-    header = ". Only the first row may hold headings" + " (header=true says it does)" * (not table.has_header)
+    header = ", or remove any title, units or second header" + ", or add header=true" * (not table.has_header)
     return "choose the features with columns=[A,B] and the classes with label=C" + header * (row < 3)
 
 

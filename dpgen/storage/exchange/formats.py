@@ -1,5 +1,6 @@
 """Opening a file by the reader that its extension calls for."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,6 +33,8 @@ def open_table(path: Path, header: bool | None = None) -> Table:
     """``header`` says whether a text table's first row holds names; it is found out when None."""
     if not path.is_file():
         raise SpecError(f"{path} {'is not a file' if path.exists() else 'does not exist'}")
+    if header is None and re.search(r"\.(data|labels\d+)\.gz$", path.name):
+        header = False  # clustbench's have none
     with _explained(path):
         table = READERS.get(uncompressed(path).suffix.lower(), read_delimited)(path, header)
 

@@ -52,8 +52,8 @@ def read_labels(file: str | PathLike[str], data: Dataset, column: str | None = N
 
 def predictions(column: LabelColumn) -> Ints:
     """The labels as they are scored; numbers keep their values. This uses up ``column.codes``, to spare a copy."""
-    if stray := column.classes.stray():
-        raise SpecError(stray)
+    if doubts := column.classes.doubts():
+        raise SpecError(doubts[0])
     classes = list(column.classes.codes)
     numbers = all(isinstance(name, int) and name < 2**63 for name in classes)
     values = encode_labels([*(classes if numbers else range(len(classes))), NOISE], column.name)
@@ -136,7 +136,7 @@ class _Reading:
     def columns(self) -> list[LabelColumn]:
         table, n = self.table, self.n
         if self.count != n:
-            header = f" below its header {shown(table.names[-1])}" if table.has_header and table.unit == "line" else ""
+            header = f" below its header {shown(table.names[-1])}" if table.has_header and table.untyped else ""
             raise SpecError(f"{table.path} has {self.count:,} labels{header}, and the dataset has {n:,} rows")
         filled = next(iter(self._slots.values()))
         start = int(filled[0] == UNFILLED)
@@ -152,14 +152,14 @@ class _Reading:
         zero = _zero_is_noise(table.path, classes)
         name = table.names[j] if table.has_header or len(self._slots) > 1 else "label"
         zero_note = [f"the label 0 is noise in a clustbench file such as {table.path.name}"] * zero
-        return LabelColumn(name, codes, classes, zero, self.notes + zero_note + classes.look_alikes())
+        return LabelColumn(name, codes, classes, zero, self.notes + zero_note)
 
 
 def _choose_columns(table: Table, column: str | None) -> tuple[int | None, list[int]]:
     """The column of ids, if there is one, and the columns of labels."""
     named = None if column is None else table.index(column)
     every = range(len(table.names))
-    ids = [j for j in every if j != named and _holds_ids(table, j)] if len(every) > 1 else []
+    ids = [j for j in every if j != named and _holds_ids(table, j)]
     chosen = [j for j in every if j not in ids] if named is None else [named]
     if not chosen:
         raise SpecError(f"{table.path} seems to hold ids alone; name the labels with column=")
@@ -168,11 +168,12 @@ def _choose_columns(table: Table, column: str | None) -> tuple[int | None, list[
 
 def _holds_ids(table: Table, j: int) -> bool:
     name, cells = table.names[j], table.head.cells[j]
-    if name.lower() == "id" or is_unnamed(name):
+    alone = len(table.names) == 1
+    if not alone and (name.lower() == "id" or is_unnamed(name)):
         return True
     if re.match(r"(?i)clust|class|label|pred", name):
         return False
-    nameless = j == 0 and name in ("x0", "0", "V1")
+    nameless = j == 0 and not alone and name in ("x0", "0", "V1")
     if not (is_id_name(name) or is_counter_name(name) or nameless):
         return False
     fractions = nameless and (id_keys(cells[:100]) < 0).any()

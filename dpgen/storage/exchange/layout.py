@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from dpgen.storage.exchange.cells import is_label_name, is_number, is_word
+from dpgen.storage.exchange.cells import SPREADSHEET_ERROR, is_label_name, is_number, is_word
 
 SEPARATORS = "\t;,|"
 SPACES = " "
@@ -35,6 +35,8 @@ def find_layout(lines: list[str], header: bool | None, separator: str | None) ->
         return None
     sample = [lines[start], *islice(filter(_has_data, lines[start + 1 :]), SAMPLE_ROWS)]
     separator = separator or _sniff(sample[:30])
+    if separator == "\t" and _is_aligned_by_eye(sample):
+        separator = SPACES
     first, *body = _split(sample, separator)
     numbered = separator != SPACES and first == [str(j) for j in range(len(first))]
     if body and len(body[0]) == len(first) + 1 and all(map(is_word, first)) and sample[0].startswith('"'):
@@ -48,8 +50,13 @@ def find_layout(lines: list[str], header: bool | None, separator: str | None) ->
 
 
 def _has_data(line: str) -> bool:
-    """A line that opens with # is a comment, unless the # is a heading or a spreadsheet's error."""
-    return bool(line.strip(SEPARATORS + SPACES)) and not re.match(r"\s*#(?![,;]|N/A)", line)
+    return bool(line.strip(SEPARATORS + SPACES)) and not is_comment(line)
+
+
+def is_comment(line: str) -> bool:
+    """It opens with a # that is neither a heading nor a spreadsheet's error."""
+    line = line.lstrip()
+    return line.startswith("#") and not re.match(f"#[,;]|{SPREADSHEET_ERROR}", line)
 
 
 def _sniff(lines: list[str]) -> str:
@@ -63,6 +70,11 @@ def _sniff(lines: list[str]) -> str:
     # Spaces part numbers, but not the words of a name such as "T cell" or "cluster 3".
     spaced = [len(words) > 1 and any(map(is_number, words[:-1])) for words in map(str.split, bare)]
     return SPACES if 2 * sum(spaced) >= len(spaced) else ONE_COLUMN
+
+
+def _is_aligned_by_eye(lines: list[str]) -> bool:
+    """As many words on each line, with more tabs on some than on others."""
+    return len({line.count("\t") for line in lines}) > 1 and len({len(line.split()) for line in lines}) == 1
 
 
 def single_spaced(line: str) -> str:

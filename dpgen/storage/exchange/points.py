@@ -101,7 +101,7 @@ def _read_rows(table: Table, roles: Roles, options: Options) -> tuple[Points, np
     if classes is None or roles.label is None:
         return points, np.concatenate(complete), None
     name = table.names[roles.label]
-    notes = [f"the classes come from the column {shown(name)}", *classes.look_alikes()]
+    notes = [f"the classes come from the column {shown(name)}"]
     return points, np.concatenate(complete), LabelColumn(name, np.concatenate(codes), classes, False, notes)
 
 
@@ -146,7 +146,7 @@ def _number_classes(points: Points, column: LabelColumn, codes: Ints) -> None:
     renumbered = np.full(len(names) + 1, NOISE, dtype=np.int32)
     renumbered[order] = np.arange(len(order))
     points.labels, points.class_names = renumbered[codes], [names[code] for code in order]
-    points.notes += [*column.notes, *filter(None, [column.classes.stray()])]
+    points.notes += [*column.notes, *column.classes.doubts()]
     if outliers := np.count_nonzero(points.labels == NOISE):
         called = listed([*column.classes.noise_names, *["0"] * column.zero_is_noise])
         points.notes.append(f"the rows labelled {called} became outliers: {outliers:,} of {len(codes):,}")

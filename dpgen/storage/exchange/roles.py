@@ -72,7 +72,8 @@ def _holds_ids(table: Table, j: int) -> bool:
     name = table.names[j]
     if is_id_name(name):  # unless it is an inner diameter
         return not any(is_number(cell) and whole_number(cell) is None for cell in _sample(table, j))
-    if is_counter_name(name) or (j == 0 and not table.has_header and table.unit == "line"):
+    leads = j == 0 and table.untyped and not table.has_header and not table.path.name.endswith(".data.gz")
+    if is_counter_name(name) or leads:
         cells = table.head.cells[j]
         if len(cells) < 5 or (id_keys(cells[:5]) < 0).any():
             return False

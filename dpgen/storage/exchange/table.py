@@ -30,6 +30,8 @@ class Table:
 
     label: str | None = None
     """The column that holds the classes by the custom of the format."""
+    untyped = False
+    """It is a text file or a spreadsheet."""
     first_row_in_doubt = False
     """It is 0, 1, ...: data, or the header that pandas gives to columns without names."""
 

@@ -108,7 +108,7 @@ def _text_rows(
         starts = np.arange(0, X.size + 1, X.shape[1], dtype=np.int32)
         rows = pc.binary_join(pa.ListArray.from_arrays(starts, pa.array(X.ravel()).cast(pa.string())), separator)
         ended = pc.binary_join_element_wise(rows, endings.take(labels % len(endings)), "")
-        return ended.buffers()[2][: ended.total_values_length]
+        return ended.buffers()[2][: pc.sum(pc.binary_length(ended)).as_py()]
 
     for X, labels in batches:
         step = max(1, PIECE // X.shape[1])

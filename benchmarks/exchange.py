@@ -1,0 +1,74 @@
+"""import, export, score and verify, beside the pandas, NumPy or Arrow call that does only the reading or writing."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+from scipy.io.arff import loadarff
+
+import dpgen
+from benchmarks.timing import best, header, peak_megabytes, row
+from dpgen.storage.exchange.exporting import export
+from dpgen.storage.exchange.importing import import_data
+from dpgen.storage.exchange.labels import read_label_file
+from dpgen.storage.verifying import verify
+
+
+def speed(folder, n=300_000, dim=8, n_labels=3_000_000):
+    stored = dpgen.write(folder, n=n, dim=dim)
+    frame = pd.read_parquet(stored / "points.parquet")
+    X, labels = frame.to_numpy()[:, :dim], dpgen.generate(n=n_labels, dim=1).labels
+    csv, arff, table, answer, keyed = (folder / name for name in ("a.csv", "a.arff", "a.data.gz", "b.csv", "c.csv"))
+    for file in (csv, arff, table):
+        export(dpgen.load(stored), file)
+    pd.DataFrame({"label": labels}).to_csv(answer, index=False)
+    pd.DataFrame({"label": labels}).sample(frac=1, random_state=0).to_csv(keyed, index_label="id")
+
+    def exporting(file):
+        return lambda: export(dpgen.load(stored, lazy=True), file)
+
+    exact = {"float_precision": "round_trip"}
+    read_checked = partial(pq.read_table, stored / "points.parquet", page_checksum_verification=True)
+    jobs = [
+        ("import CSV", lambda: import_data(csv), "read_csv, exact", lambda: pd.read_csv(csv, **exact)),
+        ("import clustbench", lambda: import_data(table), "loadtxt", lambda: np.loadtxt(table)),
+        ("import ARFF", lambda: import_data(arff), "SciPy's loadarff", lambda: loadarff(arff)),
+        ("export CSV", exporting("a.csv"), "to_csv", lambda: frame.to_csv("a.csv", index=False)),
+        ("export NPZ", exporting("a.npz"), "read_parquet, savez", lambda: (read_checked(), np.savez("a.npz", X=X))),
+        ("verify", lambda: verify(stored), "read_table, checked", read_checked),
+        ("read labels", lambda: read_label_file(answer, n_labels), "read_csv", lambda: pd.read_csv(answer)),
+        (
+            "read labels with shuffled ids",
+            lambda: read_label_file(keyed, n_labels),
+            "read_csv, sort_index",
+            lambda: pd.read_csv(keyed, index_col="id").sort_index(),
+        ),
+    ]
+    header(f"{n:,} rows of {dim}, or {n_labels:,} labels", "seconds", "peer", "seconds", "ratio")
+    for name, job, peer_name, peer in jobs:
+        ours, theirs = best(job, 2), best(peer, 2)
+        row(name, ours, peer_name, theirs, ours / theirs)
+
+
+def memory(folder, n=10**7):
+    stored = dpgen.write(folder, n=n)
+    np.save(folder / "labels.npy", dpgen.load(stored, lazy=True).labels)
+    commands = {
+        "score": [f"labels={folder / 'labels.npy'}"],
+        "verify": [],
+        "export": [f"file={folder / 'large.csv'}"],
+    }
+    header(f"{n:,} rows of 2", "peak MB")
+    for name, words in commands.items():
+        code = f"from dpgen.cli.main import main\nassert not main({[name, f'data={stored}', *words]})"
+        row(name, round(peak_megabytes(code)))
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        speed(Path(folder))
+        print()
+        memory(Path(folder))
