@@ -6,6 +6,7 @@ ends the worker and all that it started when told to, or when this process dies.
 
 import atexit
 import contextlib
+import importlib
 import os
 import pickle
 import queue
@@ -95,6 +96,8 @@ class _Worker:
 
     def fit(self, message: bytes, timeout: float | None) -> Answer:
         self._send((Path.cwd(), _import_path(), message))
+        if not timeout:  # scoring will need it, and a new worker is about to spend longer on its own imports
+            importlib.import_module("scipy.optimize")
         reply = self._reply(timeout and timeout + SETUP_SECONDS)
         if reply == "started":
             reply = self._reply(timeout)

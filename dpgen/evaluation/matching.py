@@ -1,9 +1,6 @@
 """The heaviest one-to-one matching of true with predicted clusters."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.sparse import coo_array, eye_array, hstack
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from dpgen.arrays import Floats, Ints
 
@@ -46,12 +43,18 @@ def _leaders(lines: Ints, weights: Floats) -> tuple[np.ndarray, Floats]:
 
 
 def _solve(rows: Ints, columns: Ints, weights: Floats) -> Ints:
+    from scipy.optimize import linear_sum_assignment
+    from scipy.sparse import coo_array, eye_array, hstack
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
     rows, columns = (np.unique(index, return_inverse=True)[1].astype(np.int32) for index in (rows, columns))
     if rows.max() > columns.max():
         rows, columns = columns, rows
     height, width = int(rows.max()) + 1, int(columns.max()) + 1
     if height * width <= DENSE_CELLS:
-        _, partners = linear_sum_assignment(coo_array((weights, (rows, columns))).toarray(), maximize=True)
+        dense = np.zeros((height, width))
+        dense[rows, columns] = weights
+        _, partners = linear_sum_assignment(dense, maximize=True)
     else:
         # Every row must be matched, so each gets a spare column. Whole weights keep the solver from
         # trading rounding errors for ever; the 1 tells a spare cell from an absent one.

@@ -5,7 +5,7 @@ from typing import Any
 
 from dpgen.checks import flag, number, one_of, settle, whole
 from dpgen.errors import SpecError
-from dpgen.model.bases import Base
+from dpgen.model.bases import MAX_DIM, Base
 from dpgen.model.bases.dirichlet import Dirichlet
 from dpgen.model.bases.normal import Normal
 from dpgen.model.difficulty import SMALLEST_TARGET
@@ -23,7 +23,6 @@ GENERATOR_VERSION = 1
 """Part of every dataset's hash. Raise it with any change to the numbers that a spec gives."""
 
 MAX_ROWS = 10**13
-MAX_DIM = 100_000
 MAX_TRANSFORMED_DIM = 2000
 
 

@@ -9,14 +9,12 @@ from dpgen.arrays import Floats
 from dpgen.checks import settle, whole
 from dpgen.errors import SpecError
 from dpgen.machine import require_memory
-from dpgen.model.bases import Base
+from dpgen.model.bases import MAX_DIM, Base
 from dpgen.model.bases.normal import Normal
 from dpgen.model.blend import Blend
 from dpgen.model.measure import RandomMeasure
 from dpgen.model.priors.dp import DP
 from dpgen.model.urn import Seed, chinese_restaurant, generator
-
-MAX_DIM = 100_000
 
 
 @dataclass(frozen=True)

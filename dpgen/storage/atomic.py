@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import re
 import shutil
 import socket
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,7 +50,7 @@ def _make(folder: Path) -> None:
             with contextlib.suppress(FileNotFoundError):  # another job has just removed the empty area
                 folder.mkdir()
     except OSError as error:
-        raise SpecError(f"cannot write in {parent}: {error.strerror}. Choose a folder that can be written") from None
+        raise SpecError(f"cannot write in {parent}: {error.strerror}. Set out= to a writable folder") from None
 
 
 @contextlib.contextmanager
@@ -66,8 +68,13 @@ def staged(target: Path) -> Iterator[Path]:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A file to write, which becomes ``path`` on success."""
-    with scratch(path.parent) as folder:
-        yield (draft := folder / path.name)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        private = tempfile.TemporaryDirectory(prefix=".dpgen-", dir=path.parent)
+    except OSError as error:
+        raise SpecError(f"cannot write {path}: {error.strerror}") from None
+    with private as folder:
+        yield (draft := Path(folder, path.name))
         draft.replace(path)
 
 
@@ -90,10 +97,12 @@ def remove_leftovers(parent: Path) -> None:
 def _is_abandoned(folder: Path) -> bool:
     import psutil
 
-    host, _, rest = folder.name.partition("-")
+    if not (owner := re.fullmatch(r"([0-9a-f]{8})-(\d+)-[0-9a-f]{8}", folder.name)):
+        return False  # not dpgen's
+    host, pid = owner.groups()
     if host != _host():
         return time.time() - max(path.stat().st_mtime for path in [folder, *folder.rglob("*")]) > ABANDONED_AFTER
     try:
-        return psutil.Process(int(rest.partition("-")[0])).status() == psutil.STATUS_ZOMBIE
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True

@@ -102,7 +102,7 @@ def read_groups(path: Path, entry: FileEntry) -> Iterator[Columns]:
         with pa.OSFile(str(path)) as source:
             file = pq.ParquetFile(source, page_checksum_verification=True, pre_buffer=False)
             for index in range(file.num_row_groups):
-                table = file.read_row_group(index)
+                table = file.read_row_group(index, use_threads=entry["bytes"] > 2**20)
                 columns = {name: _to_numpy(table[name]) for name in table.column_names}
                 checksum.update(columns)
                 yield columns

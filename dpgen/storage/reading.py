@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -40,8 +41,15 @@ class StoredDataset(Dataset):
         for name, entry in self.manifest["files"].items():
             check_size(self.folder / name, entry)
 
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        """Another process reads the folder for itself."""
+    @property
+    def _is_small(self) -> bool:
+        """Small enough that keeping the rows beats reading them again."""
+        return self.n * self.dim <= 2**18
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process reads a large folder for itself."""
+        if self._is_small:
+            return Dataset, (), {name: getattr(self, name) for name in ("n", "dim", "k_true", "spec", "X", "labels")}
         return StoredDataset, (self.folder.absolute(),)
 
     @cached_property
@@ -81,7 +89,7 @@ class StoredDataset(Dataset):
         return np.concatenate([labels for _, labels in self._groups()])
 
     def batches(self) -> Iterator[tuple[Floats, Ints]]:
-        if "X" in vars(self):
+        if "X" in vars(self) or self._is_small:
             return super().batches()
         return ((np.stack(columns, axis=1), labels) for columns, labels in self._groups())
 

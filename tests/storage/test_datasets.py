@@ -109,6 +109,14 @@ def test_a_write_that_runs_out_of_room_leaves_nothing(start, tmp_path):
     assert not list((tmp_path / "datasets").iterdir())
 
 
+def test_only_dpgens_own_leftovers_are_removed(tmp_path):
+    for name in ("mine", "0123abcd-77-0123abcd"):
+        (tmp_path / ".staging" / name).mkdir(parents=True)
+        os.utime(tmp_path / ".staging" / name, (0, 0))
+    dpgen.write(tmp_path)
+    assert os.listdir(tmp_path / ".staging") == ["mine"]  # noqa: PTH208
+
+
 def test_jobs_that_race_for_one_dataset_all_succeed(start, tmp_path):
     jobs = [start("generate", "n=2e6", "json=true") for _ in range(8)]
     folders = {json.loads(job.communicate()[0])["dataset"] for job in jobs}

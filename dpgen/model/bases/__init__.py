@@ -10,6 +10,7 @@ from dpgen.checks import LARGEST, number
 from dpgen.errors import SpecError
 from dpgen.model.components import Components
 
+MAX_DIM = 100_000
 Spread = float | Literal["auto"]
 
 

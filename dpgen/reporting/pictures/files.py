@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from dpgen.errors import SpecError
-from dpgen.storage.exchange.destination import replacing
+from dpgen.storage.atomic import replacing
 
 STILL = (".png", ".svg", ".pdf")
 DPI = 150

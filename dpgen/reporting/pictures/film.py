@@ -14,7 +14,7 @@ from dpgen.model.process import DirichletProcess
 from dpgen.model.scene import Scene
 from dpgen.reporting.pictures.files import picture_path
 from dpgen.reporting.pictures.stage import caption, draw_scene, set_stage, view_of
-from dpgen.storage.exchange.destination import replacing
+from dpgen.storage.atomic import replacing
 
 MOST_FRAMES = 1000
 LAST_FRAME_MS = 2500
