@@ -8,6 +8,7 @@ from .evaluation.results import load_results as load_results
 from .evaluation.runner import evaluate as evaluate
 from .evaluation.scores import Scores as Scores
 from .evaluation.scores import score as score
+from .evaluation.twins import Twins as Twins
 from .generation.dataset import Dataset as Dataset
 from .generation.dataset import generate as generate
 from .inference.estimator import DirichletProcessMixture as DirichletProcessMixture
@@ -36,6 +37,7 @@ from .model.shapes.shell import Shell as Shell
 from .model.shapes.skewed import Skewed as Skewed
 from .model.shapes.student_t import StudentT as StudentT
 from .model.shapes.uniform import Uniform as Uniform
+from .model.urn import chinese_restaurant as chinese_restaurant
 from .reporting.pictures import animate as animate
 from .reporting.pictures import gallery as gallery
 from .reporting.pictures import plot as plot

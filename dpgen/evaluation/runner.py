@@ -15,6 +15,7 @@ from dpgen.evaluation.isolation import run_isolated
 from dpgen.evaluation.oracle import reference
 from dpgen.evaluation.results import Result
 from dpgen.evaluation.scores import scores_of
+from dpgen.evaluation.twins import TWIN
 from dpgen.generation.dataset import Dataset
 from dpgen.machine import memory_shortfall, thread_count
 from dpgen.plugins import fields_of, name_of
@@ -59,7 +60,12 @@ def evaluate(
     labels, outcome = _attempt(Fitting(data, algorithm, given, rows), timeout, isolate)
     if labels is not None:
         outcome |= vars(scores_of(Contingency.of(_paired(data, labels))))
-    result = Result(algorithm=name, given_k=algorithm.given_k, **identity, **outcome, **reference(data))
+    at_home = (
+        data.spec.get("mixture") == TWIN and "mixture.fit" in data.spec and name in ("dpmm", "DirichletProcessMixture")
+    )
+    result = Result(
+        algorithm=name, given_k=algorithm.given_k, at_home=at_home, **identity, **outcome, **reference(data)
+    )
     return Result.from_record(folder, write_run(folder, vars(result), labels)) if folder else result
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from dpgen.arrays import Columns, Floats, Ints
 from dpgen.errors import SpecError
 from dpgen.generation.source import Source
-from dpgen.generation.spec import spec_from_keywords
+from dpgen.generation.spec import Spec, spec_from_keywords
 from dpgen.generation.streams import blocks
 from dpgen.machine import require_memory, single_threaded_blas, thread_count, threaded
 from dpgen.model.mixture import Mixture
@@ -142,7 +142,11 @@ def generate(*, workers: int | None = None, **options: Any) -> Dataset:
     ``noise_dims``, ``scales``, ``rotate`` and ``drift``.
     ``workers`` is the number of threads, and never changes the result.
     """
-    spec, threads = spec_from_keywords(options), thread_count(workers)
+    return generate_spec(spec_from_keywords(options), workers)
+
+
+def generate_spec(spec: Spec, workers: int | None = None) -> Dataset:
+    threads = thread_count(workers)
     require_memory(spec.n, spec.columns, "dpgen.write streams to disk instead")
     source = Source(spec)
     X, labels = np.empty((spec.n, spec.columns)), np.empty(spec.n, dtype=np.int32)

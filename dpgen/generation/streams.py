@@ -24,6 +24,7 @@ class Stream(IntEnum):
     NOISE = 9
     ROTATION = 10
     SCALES = 11
+    POSTERIOR = 12
 
 
 def seed_sequence(seed: int, purpose: Stream, row: int = 0) -> SeedSequence:
