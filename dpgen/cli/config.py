@@ -24,7 +24,7 @@ from yaml import YAMLError
 from dpgen.checks import one_of
 from dpgen.cli.catalogue import CONF
 from dpgen.cli.job import Job
-from dpgen.cli.overrides import MAX_JOBS, TEXT_KEYS, TEXT_LIST_KEYS, Override, read_override
+from dpgen.cli.overrides import MAX_JOBS, TEXT_KEYS, TEXT_LIST_KEYS, Override, read_filter, read_override
 from dpgen.errors import SpecError
 from dpgen.generation.spec import Spec
 
@@ -63,11 +63,9 @@ class Invocation:
 
     def jobs(self) -> list[Job]:
         """One job for each combination of the swept values."""
-        typed = [
-            read_override(text, self.command, self.multirun)
-            for text in self.arguments
-            if text not in self.hydra_arguments
-        ]
+        arguments = [text for text in self.arguments if text not in self.hydra_arguments]
+        typed = [read_override(text, self.command, self.multirun) for text in arguments if not self._is_filter(text)]
+        filters = [read_filter(text, self.command) for text in arguments if self._is_filter(text)]
         overrides = list({override.key: override for override in typed}.values())  # the last one wins
         if math.prod(len(override.values) for override in overrides) > MAX_JOBS:
             raise SpecError(f"a sweep may have at most {MAX_JOBS:,} jobs; list fewer values")
@@ -77,8 +75,14 @@ class Invocation:
         for values in itertools.product(*(override.values for override in overrides)):
             chosen = {override.key: value for override, value in zip(overrides, values, strict=True)}
             config = self._job_config(chosen, groups)
+            if filters:
+                config["where"] = {override.key: override.values for override in filters}
             jobs.append(Job(len(jobs), config, chosen, {key: chosen[key] for key in swept}))
         return jobs
+
+    def _is_filter(self, argument: str) -> bool:
+        """A command whose YAML has ``where`` gets there every key that is not its own, and checks them itself."""
+        return "where" in self._own_keys and argument.partition("=")[0].lstrip("+") not in self._own_keys - {"where"}
 
     def _check_group(self, override: Override) -> bool:
         """Whether the key is a config group, once its values are known to be in it."""

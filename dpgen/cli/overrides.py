@@ -17,6 +17,7 @@ TEXT_KEYS = frozenset({"out", "data", "file", "labels", "label", "column", "name
 """Paths and names. Hydra's grammar would turn 2024_01 into a number, and refuse accents and brackets."""
 SWEPT_TEXT_KEYS = frozenset({"data", "labels", "mixture"})
 TEXT_LIST_KEYS = frozenset({"columns"})
+TEXT_FILTERS = frozenset({"algorithm", "algorithm.code", "dataset", "machine", "mixture.of", "source"})
 MAX_JOBS = 100_000
 
 _PARSER = OverridesParser.create()
@@ -38,8 +39,7 @@ def read_override(argument: str, command: str, multirun: bool) -> Override:
         swept = multirun and key in SWEPT_TEXT_KEYS and not Path(text).exists()
         return Override(key, [_unquoted(part) for part in (text.split(",") if swept else [text])])
     if key in TEXT_LIST_KEYS:
-        names = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", text[1:-1] if text[0] + text[-1] == "[]" else text)
-        return Override(key, [[_unquoted(name.strip()) for name in names]])
+        return Override(key, [_names(text)])
     if (command, key) == ("gallery", "alpha") and "," in text and "[" not in text:
         text = f"[{text}]"  # one picture has a row for each
     if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text) and ",0" in text:
@@ -58,6 +58,19 @@ def read_override(argument: str, command: str, multirun: bool) -> Override:
     if not values:
         raise SpecError(f"{key}={text} holds no values")
     return Override(key, values)
+
+
+def read_filter(argument: str, command: str) -> Override:
+    """The values that a key may have, which need no -m."""
+    key, _, text = argument.partition("=")
+    if text and key in TEXT_FILTERS:
+        return Override(key, _names(text))
+    return read_override(argument, command, multirun=True)
+
+
+def _names(text: str) -> list[str]:
+    names = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", text[1:-1] if text[0] + text[-1] == "[]" else text)
+    return [_unquoted(name.strip()) for name in names]
 
 
 def _unquoted(text: str) -> str:
