@@ -11,6 +11,7 @@ import numpy as np
 
 from dpgen.arrays import Floats, Ints
 from dpgen.errors import SpecError
+from dpgen.generation.spec import essentials
 from dpgen.reporting.comparison.metrics import Metric, Run
 from dpgen.reporting.comparison.settings import Settings, algorithm_names, identity, scenario_names, settings_of
 from dpgen.reporting.comparison.statistics import Estimate
@@ -102,7 +103,7 @@ class Grid:
             first = min(self.machines)
             raise SpecError(f'times from different machines are not compared; choose one, as in machine="{first!r}"')
 
-        self.scenario_of = _numbered(identity(case.scenario) for case in self.cases)
+        self.scenario_of = _numbered(identity(essentials(case.scenario)) for case in self.cases)
         self.scenarios = [self.cases[i].scenario for i in np.unique(self.scenario_of, return_index=True)[1]]
         self.scenario_names = scenario_names(self.scenarios)
         # One seed gives related data in every scenario: at a larger n, say, the very same clusters.

@@ -1,23 +1,24 @@
 """The settings behind a run, and short names that tell runs and scenarios apart."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from dpgen.evaluation.results import RESULT_KEYS
+from dpgen.generation.dataset import ROW_NAMES
 from dpgen.reporting.comparison.metrics import Run
 from dpgen.reporting.pictures.view import shortened
 
 Settings = dict[str, Any]
 _NOT_SETTINGS = {"dataset", "k_true", *RESULT_KEYS}
-_TYPED_NAMES = {"signal_dim": "dim", "target_bayes_error": "bayes_error"}
 
 
 def settings_of(run: Run) -> Settings:
     """What made the run's dataset, under the command line's keys."""
     settings = {key: value for key, value in run.items() if key not in _NOT_SETTINGS}
-    for name, typed in _TYPED_NAMES.items():
+    for typed, name in ROW_NAMES.items():
         if name in settings:
             settings[typed] = settings.pop(name)
     if settings.get("clusters") is not None:
@@ -27,6 +28,11 @@ def settings_of(run: Run) -> Settings:
 
 def identity(value: Any) -> str:
     return json.dumps(value, sort_keys=True)
+
+
+def sort_key(value: Any) -> tuple[float, str]:
+    """Numbers by size, then all else as text."""
+    return (value, "") if isinstance(value, int | float) else (math.inf, identity(value))
 
 
 def shown(value: Any) -> str:

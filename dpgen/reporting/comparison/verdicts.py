@@ -16,7 +16,7 @@ MOST_SEEDS = 1000
 """A difference that would take more is as good as none."""
 
 Finding = Literal["better", "depends", "too few", "far too few", "alike"]
-"""With far too few seeds, the number needed is only a lower bound."""
+"""With far too few seeds, the number needed cannot be estimated, and one to try is given."""
 
 
 @dataclass(frozen=True)
@@ -73,15 +73,15 @@ class Verdicts:
         return pairs
 
     def _finding(self, ranked: bool, steady: bool, difference: float, error: float) -> tuple[Finding, int | None]:
-        blocks = self.grid.blocks
+        blocks, first_try = self.grid.blocks, max(self.fewest, 10)
         if steady and ranked:
             return "better", None
         if steady and self.over_scenarios:
             return "depends", None
         if blocks == 1:
-            return "far too few", self.fewest
+            return "far too few", first_try
         effect = abs(difference) / max(error * blocks**0.5, 10.0**-DIGITS)
         needed = statistics.units_needed(max(effect, 1e-6), len(self._columns))
         if needed > MOST_SEEDS:
-            return ("far too few", self.fewest) if blocks < self.fewest else ("alike", None)
+            return ("far too few", first_try) if blocks < first_try else ("alike", None)
         return "too few", max(needed, blocks + 1 + blocks // 4, 0 if self.over_scenarios else self.fewest)

@@ -36,6 +36,8 @@ class Chart:
 
     caption: str
     figures: list[Figure]
+    dense: bool = False
+    """They hold so many points that pixels take less room."""
 
 
 Block = Heading | Paragraph | Table | Commands | Chart

@@ -37,13 +37,12 @@ def headline(standings: Standings) -> str:
         "better": ("It is better than ", f" {where}."),
         "depends": ("Whether it beats ", " depends on the scenario."),
         "too few": (f"There are too few {noun}s to tell it from ", "."),
-        "far too few": (f"There are too few {noun}s to tell it from ", f"; that takes at least {verdicts.fewest}."),
         "alike": ("No difference is seen from ", "."),
     }
     shared = standings.records[1]["rank"] == 1
     text = f"{leader.label} {'shares' if shared else 'has'} the best mean {standings.metric.title}."
     for finding, (before, after) in sentences.items():
-        if names := [_rival(pair) for pair in pairs if pair.finding == finding]:
+        if names := [_rival(pair) for pair in pairs if pair.finding.removeprefix("far ") == finding]:
             text += f" {before}{_listed(names)}{after}"
     if any(outcomes["missing"] for outcomes in standings.outcomes):
         text += " Some runs are missing, and count against their algorithms: make them, or filter their datasets out."
@@ -51,7 +50,8 @@ def headline(standings: Standings) -> str:
 
 
 def _rival(pair: Pair) -> str:
-    return pair.second.label + f" (about {pair.seeds_needed} would do)" * (pair.finding == "too few")
+    advice = {"too few": f" (about {pair.seeds_needed} would do)", "far too few": f" (try {pair.seeds_needed})"}
+    return pair.second.label + advice.get(pair.finding, "")
 
 
 def _listed(names: list[str]) -> str:
@@ -117,13 +117,28 @@ def units(standings: Standings) -> str:
     return text
 
 
+def reading_the_pairs(standings: Standings) -> str:
+    noun = standings.grid.block_noun
+    text = (
+        f"A has the better mean. p is Wilcoxon's, and the interval, which is over {noun}s, is not corrected for the "
+        f"number of pairs. A is called better when Holm's p is below {LEVEL} and its lead also holds from "
+        f"{noun} to {noun}."
+    )
+    if standings.verdicts.over_scenarios:
+        text += (
+            f" A lead that holds from {noun} to {noun} but fails Wilcoxon's test depends on the scenario: it is real "
+            f"on average here, and is not shown to be general. More {noun}s settle only that average."
+        )
+    return text
+
+
 def friedman(standings: Standings) -> str:
     verdicts = standings.verdicts
     if not (test := verdicts.friedman):
         return f"Friedman's test needs three algorithms and two {verdicts.unit}s."
     return (
         f"Friedman's test over {counted(len(verdicts.units), verdicts.unit)} gives chi-squared {test.statistic:.2f} "
-        f"on {len(test.ranks) - 1} degrees of freedom, p {p_value(test.p)}: the mean ranks "
+        f"on {len(test.ranks) - 1} degrees of freedom, with a p of {p_value(test.p)}: the mean ranks "
         f"{'differ' if test.p < LEVEL else 'are not shown to differ'}. "
         f"Nemenyi's critical difference is {test.critical_difference:.2f}."
     )

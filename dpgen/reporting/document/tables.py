@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dpgen.reporting.comparison.settings import identity
+from dpgen.reporting.comparison.settings import sort_key
 from dpgen.reporting.comparison.standings import UNFINISHED, Standings
 from dpgen.reporting.comparison.statistics import DIGITS
 from dpgen.reporting.comparison.verdicts import Pair
@@ -90,7 +90,7 @@ def _verdict(pair: Pair, noun: str) -> str:
         "better": "A is better",
         "depends": "depends on the scenario",
         "too few": f"too few {noun}s; about {pair.seeds_needed} would do",
-        "far too few": f"too few {noun}s; it takes at least {pair.seeds_needed}",
+        "far too few": f"too few {noun}s; try {pair.seeds_needed}",
         "alike": "no difference seen",
     }[pair.finding]
 
@@ -107,11 +107,6 @@ def scenario_table(standings: Standings) -> Table:
     header += ["Bayes-optimal"] * has_oracle
     best = np.argwhere((merits == merits.max(axis=1, keepdims=True))[order]).tolist()
     return Table(header, rows, "l" + "r" * (len(header) - 1), {(i, 2 + j) for i, j in best})
-
-
-def sort_key(value: Any) -> tuple[float, str]:
-    """Numbers by size, then all else as text."""
-    return (value, "") if isinstance(value, int | float) else (math.inf, identity(value))
 
 
 def failure_table(standings: Standings) -> Table:
