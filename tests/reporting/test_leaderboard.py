@@ -70,6 +70,8 @@ def test_a_timeout_is_the_slowest():
     runs.append(run("a", None, seed=2, status="timeout", timeout=20))
     assert board(runs)["a"]["seconds"] == 3
     assert board(runs, "seconds")["a"]["mean"] == pytest.approx(8)
+    with pytest.raises(SpecError, match="no run has a value"):
+        board(runs[2:], "seconds")
 
 
 def test_times_of_different_machines_are_not_compared():

@@ -98,6 +98,8 @@ class Grid:
         if not self.cases and not self.one_cluster:
             raise SpecError(f"metric={metric.key} is defined on none of these datasets")
         self.runs = [run for case in self.cases for run in case.runs]
+        if metric.cost and self.runs and all(metric.of(run) is None for run in self.runs):
+            raise SpecError(f"no run has a value of metric={metric.key}")
         self.machines = Counter(run["machine"] for run in self.runs if run.get("machine"))
         if metric.key == "seconds" and len(self.machines) > 1:
             first = min(self.machines)

@@ -129,7 +129,7 @@ def _frame(ax: Axes, axis: Axis, x: Floats) -> None:
     if x[0] > 0 and closest(np.log(x)) > spread:
         ax.set_xscale("log")
         spread = closest(np.log(x))
-    if spread * -(-len(x) // MOST_TICKS) > 0.05:
+    if spread * -(-len(x) // MOST_TICKS) > 0.09:
         axis.label(ax, x, 48)
     elif ax.get_xscale() == "log":
         plain_log_ticks(ax.xaxis)

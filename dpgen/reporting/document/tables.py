@@ -105,7 +105,8 @@ def scenario_table(standings: Standings) -> Table:
     rows = [[grid.scenario_names[i], f"{sizes[i]:,}", *map(number, values[i])] for i in order]
     header = ["scenario", "datasets", *(entrant.label for _, entrant in standings.ranked)]
     header += ["Bayes-optimal"] * has_oracle
-    best = np.argwhere((merits == merits.max(axis=1, keepdims=True))[order]).tolist()
+    leads = (merits == merits.max(axis=1, keepdims=True)) & (merits > merits.min(axis=1, keepdims=True))
+    best = np.argwhere(leads[order]).tolist()
     return Table(header, rows, "l" + "r" * (len(header) - 1), {(i, 2 + j) for i, j in best})
 
 
