@@ -30,10 +30,9 @@ def speed(folder, n=300_000, dim=8, n_labels=3_000_000):
     def exporting(file):
         return lambda: export(dpgen.load(stored, lazy=True), file)
 
-    exact = {"float_precision": "round_trip"}
     read_checked = partial(pq.read_table, stored / "points.parquet", page_checksum_verification=True)
     jobs = [
-        ("import CSV", lambda: import_data(csv), "read_csv, exact", lambda: pd.read_csv(csv, **exact)),
+        ("import CSV", lambda: import_data(csv), "read_csv", lambda: pd.read_csv(csv)),
         ("import clustbench", lambda: import_data(table), "loadtxt", lambda: np.loadtxt(table)),
         ("import ARFF", lambda: import_data(arff), "SciPy's loadarff", lambda: loadarff(arff)),
         ("export CSV", exporting("a.csv"), "to_csv", lambda: frame.to_csv("a.csv", index=False)),

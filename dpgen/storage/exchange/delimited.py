@@ -87,13 +87,15 @@ def _blocks(file: TextIO) -> Iterator[str]:
     """Whole lines, never cut inside quotes, and without the blank ones that end the file."""
     with file:
         parts: list[str] = []
-        quotes = 0
-        while text := file.read(BLOCK) + file.readline():
+        quotes, size = 0, BLOCK
+        while text := file.read(size) + file.readline():
             if parts and not quotes % 2 and not text.isspace():
                 yield "".join(parts)
                 parts = []
             parts.append(text)
             quotes += text.count('"')
+            # Each column of a block has a fixed cost, so long lines call for larger blocks.
+            size = BLOCK * min(16, 1 + (len(text) - text.rfind("\n", 0, -1)) // 4000)
         last = "".join(parts)
         yield last[: (last + "\n").index("\n", len(last.rstrip()))]
 
@@ -139,7 +141,7 @@ def _parse(where: str, text: str, layout: Layout, line: int) -> list[Any]:
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator,
-                newlines_in_values=True,
+                newlines_in_values='"' in text,
                 ignore_empty_lines=False,
                 invalid_row_handler=refuse,
             ),

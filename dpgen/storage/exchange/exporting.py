@@ -8,7 +8,8 @@ from dpgen.checks import one_of
 from dpgen.errors import SpecError
 from dpgen.generation.dataset import Dataset
 from dpgen.machine import thread_count
-from dpgen.storage.exchange.destination import check_destination, replacing
+from dpgen.storage.atomic import replacing
+from dpgen.storage.exchange.destination import check_destination
 from dpgen.storage.exchange.formats import COMPRESSED, READERS, uncompressed
 from dpgen.storage.exchange.writers import write_arff, write_clustbench, write_csv, write_npz
 

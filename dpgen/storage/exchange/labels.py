@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from dpgen.arrays import Ints
 from dpgen.errors import SpecError
 from dpgen.generation.dataset import Dataset
+from dpgen.machine import memory_shortfall
 from dpgen.storage.exchange.classes import ABSENT, Classes
 from dpgen.storage.exchange.formats import open_table
 from dpgen.storage.exchange.ids import (
@@ -84,6 +85,10 @@ class _Reading:
         self.table, self.n, self.count = table, n, 0
         self.notes: list[str] = []
         self._id_column, chosen = _choose_columns(table, column)
+        if len(table.head.places) == 1 and len(table.names) == n > 2:
+            raise SpecError(f"{table.path} has its {n:,} labels in one row; write one on each line")
+        if shortfall := memory_shortfall(4 * n * len(chosen)):
+            raise SpecError(f"reading {len(chosen):,} columns of {table.path} {shortfall}; choose one with column=")
         self._finder = self._row_finder(ids)
         advice = (
             "check the file"

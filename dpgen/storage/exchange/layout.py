@@ -41,7 +41,7 @@ def find_layout(lines: list[str], header: bool | None, separator: str | None) ->
     numbered = separator != SPACES and first == [str(j) for j in range(len(first))]
     if body and len(body[0]) == len(first) + 1 and all(map(is_word, first)) and sample[0].startswith('"'):
         first = ["", *first]  # R's write.table has no heading over its row names
-    in_doubt = header is None and numbered and any(all(cell.isdecimal() for cell in row) for row in body)
+    in_doubt = header is None and numbered and any(all(cell.lstrip("-").isdecimal() for cell in row) for row in body)
     if header is None:
         header = not in_doubt if numbered and body else _is_header(first, body)
     if header:

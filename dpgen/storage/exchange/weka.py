@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -57,9 +58,16 @@ def read_arff(path: Path, header: bool | None) -> Table:
     kinds = [kind for _, kind in content["attributes"]]
     types = [pa.float64() if kind == "NUMERIC" else pa.string() for kind in kinds]
 
+    def placed() -> Iterator[tuple[Any, ...]]:
+        try:
+            yield from ((*row, lines.count) for row in content["data"])
+        except arff.ArffException as error:
+            error.line = lines.count  # the library stops counting at @data
+            raise
+
     def batches() -> Iterator[Rows]:
-        placed = ((*row, lines.count) for row in content["data"])
-        while rows := list(islice(placed, batch_rows(4 * len(kinds)))):
+        remaining = placed()
+        while rows := list(islice(remaining, batch_rows(4 * len(kinds)))):
             *columns, places = zip(*rows, strict=True)
             yield Rows([pa.array(cells, kind) for cells, kind in zip(columns, types, strict=True)], np.array(places))
 

@@ -177,3 +177,11 @@ def test_refusals_write_nothing(text, options, message):
     with pytest.raises(SpecError, match=message):
         from_text(text, **options)
     assert not Path("datasets").exists()
+
+
+def test_sparse_arff_and_the_line_of_a_bad_value():
+    text = "@relation r\n@attribute a numeric\n@attribute b real\n@attribute c {u,v}\n@data\n{0 1.5, 2 v}\n{1 2}\n"
+    data = from_text(text, "a.arff")
+    assert (data.X.tolist(), data.class_names) == ([[1.5, 0], [0, 2]], ["v", "u"])
+    with pytest.raises(SpecError, match="line 8"):
+        from_text(text + "1,x,u\n", "a.arff")

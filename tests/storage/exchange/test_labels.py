@@ -125,6 +125,7 @@ def test_labels_too_large_for_32_bits_stay_apart(read):
         ('id,c\n1,a\n2,"b\n3,a\n4,a\n', "line 3: a quote is never closed"),
         ("red\nRed.\nred\nblue\n", "line 2.*'Red.' is spelt almost like 'red'"),
         ("id\n1\n2\n3\n4\n", "ids alone"),
+        ("0 1 1 0\n", "4 labels in one row"),
         ("", "no rows"),
         ("label\n", "no rows"),
     ],
