@@ -16,6 +16,7 @@ from matplotlib import rc_context
 import dpgen
 from dpgen.evaluation.algorithms.dbscan import DBSCAN
 from dpgen.evaluation.algorithms.kmeans import KMeans
+from dpgen.model.given import GivenMixture
 from dpgen.reporting.document import charts
 from dpgen.reporting.document.canvas import STYLE
 from dpgen.reporting.document.sweep_charts import sweep_charts
@@ -141,7 +142,7 @@ def test_the_commands_make_the_same_runs_again(cli):
     assert before == after and len(after) == 16
 
 
-def test_imported_data_and_scored_labels(cli):
+def test_imported_data_scored_labels_and_twins(cli):
     Path("real.csv").write_text("a,b,label\n" + "".join(f"{i % 2 * 9 + i / 50},{i % 7},{i % 2}\n" for i in range(40)))
     Path("answer.txt").write_text("0\n1\n" * 20)
     folder = cli("import", "file=real.csv", "json=true").row["dataset"]
@@ -151,6 +152,13 @@ def test_imported_data_and_scored_labels(cli):
     assert [rows["mine"][key] for key in ("mean", "low", "gap", "seconds")] == [1, None, None, None]
     assert (rows["dbscan"]["datasets"], rows["dbscan"]["ok"]) == (1, 3)
     assert "import file=real.csv" in Path("r.html").read_text()
+
+    for seed in range(2):
+        origin = {"of": Path(folder).name}
+        twin = GivenMixture([[0, 0], [9, 9]], np.array([np.eye(2)] * 2), [0.5, 0.5], "twin", origin)
+        dpgen.evaluate(dpgen.load(dpgen.write("datasets", mixture=twin, n=40, seed=seed)), KMeans())
+    cli("report", "mixture=twin", "file=r.md")
+    assert f"\npython -m dpgen twin data={folder} n=40 algorithm=kmeans seed=0 repeats=2\n" in Path("r.md").read_text()
 
 
 MEASURE = """

@@ -63,7 +63,7 @@ def scenario_names(scenarios: list[Settings]) -> list[str]:
     def name(scenario: Settings) -> str:
         if given := scenario.get("scenario") or scenario.get("source"):
             return shortened(given, 60)
-        chosen = ["mixture"] * ("mixture" not in keys) + (keys or ["alpha", "clusters", "n", "dim"])
+        chosen = dict.fromkeys(["mixture", "mixture.of", *(keys or ["alpha", "clusters", "n", "dim"])])
         return " ".join(f"{key}={shown(scenario[key])}" for key in chosen if scenario.get(key) is not None)
 
     return _distinct(map(name, scenarios))
@@ -82,12 +82,9 @@ def algorithm_names(algorithms: list[tuple[str, Settings]]) -> list[str]:
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    copies: Counter[str] = Counter()
+    seen: Counter[str] = Counter()
+    numbered = []
     for name in names:
-        candidate = name
-        while candidate in taken:
-            copies[name] += 1
-            candidate = f"{name} #{copies[name] + 1}"
-        taken[candidate] = None
-    return list(taken)
+        seen[name] += 1
+        numbered.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return numbered

@@ -21,7 +21,9 @@ from dpgen.reporting.comparison.settings import Settings, identity
 from dpgen.reporting.pictures.view import shortened
 
 PROGRAM = "python -m dpgen"
-VERBATIM = ("out", "file", "data", "algorithm.run", "algorithm.name", "algorithm.version")
+COMMAND = "command"
+"""In a sweep, the word before its keys."""
+VERBATIM = (COMMAND, "out", "file", "data", "algorithm.run", "algorithm.name", "algorithm.version")
 GROUPS = {
     "algorithm": "dpgen.evaluation.algorithms",
     "prior": "dpgen.model.priors",
@@ -37,14 +39,14 @@ def reproduction(grid: Grid, out: Path, own: Settings, filters: Filters) -> list
     """Comments mark the steps that need something that is not stored. ``own`` is the report's own keys."""
     root = _sweep({} if out == Path("datasets") else {"out": str(out)})
     recipes = {case: _recipe(case) for case in grid.every_case}
-    lines = list(dict.fromkeys(_origin(case) for case, recipe in recipes.items() if recipe is None))
+    lines = list(dict.fromkeys(origin for case, recipe in recipes.items() if (origin := _origin(case, recipe))))
     # These are run from their folders, since the algorithm's seed is not the dataset's.
     reseeded = [r for case, r in recipes.items() if r and any(_reseeded(case, run) for run in case.runs)]
-    lines += [_line("generate", sweep | root) for sweep in _merged(reseeded)]
+    lines += [_line({COMMAND: ("generate",)} | sweep | root) for sweep in _merged(reseeded)]
     scored = [entrant for entrant in grid.entrants if entrant.runs[0]["algorithm_seed"] is None]
     jobs = [job for entrant in grid.entrants if entrant not in scored for job in _jobs(entrant, recipes, root)]
     for sweep in _merged(jobs):
-        line = _line("", sweep)
+        line = _line(sweep)
         lines.append(
             _comment(f"with your own code for {PLACEHOLDER}: {line}") if "algorithm._target_" in sweep else line
         )
@@ -58,24 +60,23 @@ def reproduction(grid: Grid, out: Path, own: Settings, filters: Filters) -> list
 def _recipe(case: Case) -> Sweep | None:
     """The keys that generate the dataset, if keys alone can."""
     settings = case.settings
+    if real := settings.get("mixture.of"):
+        data = str(Path(case.runs[0]["dataset"]).with_name(real))
+        return _sweep({COMMAND: "twin", "data": data, "n": settings["n"], "seed": settings["seed"]})
     if "seed" not in settings or settings.get("mixture") or any(key.endswith(".code") for key in settings):
         return None
     # With the shape always named, sweeps over it merge.
     return _sweep(_without_defaults(essentials(settings) | {"shape": settings["shape"]}))
 
 
-def _origin(case: Case) -> str:
+def _origin(case: Case, recipe: Sweep | None) -> str | None:
+    """What must be at hand first."""
     settings = case.settings
+    if recipe:
+        return _comment(f"first import the real data, as {settings['mixture.of']}") if COMMAND in recipe else None
     if "source" in settings:
-        step = f"{PROGRAM} import file={shlex.quote(settings['source'])}, with its options,"
-    elif settings.get("mixture") == "twin":
-        step = (
-            f"{PROGRAM} twin data={shlex.quote(str(Path(case.runs[0]['dataset']).with_name(settings['mixture.of'])))}"
-        )
-        step += f" n={settings['n']} seed={settings['seed']}, with its options,"
-    else:
-        step = "your own mixture or plug-in, as the manifest records,"
-    return _comment(f"{step} makes {case.name}")
+        return _comment(f"{PROGRAM} import file={shlex.quote(settings['source'])}, with its options, makes {case.name}")
+    return _comment(f"your own mixture or plug-in, as the manifest records, makes {case.name}")
 
 
 def _reseeded(case: Case, run: Run) -> bool:
@@ -146,13 +147,14 @@ def _joined(group: list[Sweep], key: str) -> Sweep:
     return group[0] | {key: tuple(ordered)}
 
 
-def _line(command: str, sweep: Sweep) -> str:
+def _line(sweep: Sweep) -> str:
+    command, sweep = sweep.get(COMMAND, ()), {key: values for key, values in sweep.items() if key != COMMAND}
     seeds = list(map(int, sweep["seed"]))
     if len(seeds) > 1 and seeds[-1] - seeds[0] == len(seeds) - 1:
         sweep = {key: values for key, values in sweep.items() if key != "seed"}
         sweep |= _sweep({"seed": seeds[0], "repeats": len(seeds)})
     swept = any(len(values) > 1 for values in sweep.values())
-    return " ".join(filter(None, [PROGRAM, command, "-m" * swept, *_words(sweep)]))
+    return " ".join(filter(None, [PROGRAM, *command, "-m" * swept, *_words(sweep)]))
 
 
 def _words(sweep: Sweep) -> list[str]:
