@@ -64,6 +64,8 @@ def _execute(options: argparse.Namespace) -> int:
             return 0
         as_json = flag("json", jobs[0]["json"])
         command = importlib.import_module(f"dpgen.cli.commands.{options.command}")
+        if hasattr(command, "split"):
+            jobs = [part for job in jobs for part in command.split(job)]
         outcomes, stdout = [], sys.stdout  # a job on another thread may redirect it
         for outcome in run_jobs(invocation, jobs, command.tasks):
             outcomes.append(outcome)

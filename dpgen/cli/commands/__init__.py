@@ -2,6 +2,7 @@
 
 ``tasks(job)`` checks the input and returns the work, without writing anything;
 ``show(outcomes)`` is the text for a person, where ``json=true`` prints the rows instead.
+A third, ``split(job)``, may first cut a job into several.
 """
 
 from collections.abc import Callable

@@ -1,0 +1,24 @@
+# Run an algorithm over the frozen suite, and rank it among the built-in ones.
+#
+#   python -m dpgen suite subset=quick
+#   python -m dpgen suite algorithm=command algorithm.run='Rscript fit.R {input} {output}'
+#
+# Keys, with their defaults:
+#   algorithm=bgm    <algorithm>; or your own, as for the main command
+#   version=v1       which suite
+#   subset=all       or quick, which takes under a minute
+#   scenario=        only this one
+#   metric=ari       or ami, nca, accuracy
+#   timeout=120      seconds after which a fit is stopped
+# <common keys>
+
+defaults:
+  - _common
+  - algorithm: bgm
+  - _self_
+
+version: v1
+subset: all
+scenario: null
+metric: ari
+timeout: 120
