@@ -41,7 +41,11 @@ from .model.urn import chinese_restaurant as chinese_restaurant
 from .reporting.pictures import animate as animate
 from .reporting.pictures import gallery as gallery
 from .reporting.pictures import plot as plot
+from .storage.exchange.exporting import export as export
+from .storage.exchange.importing import import_data as import_data
+from .storage.exchange.labels import read_labels as read_labels
 from .storage.reading import load as load
+from .storage.verifying import verify as verify
 from .storage.writing import write as write
 
 __version__: str

@@ -22,7 +22,8 @@ def reference(data: Dataset) -> dict[str, Any]:
     if mixture is None:
         return {}
     affordable = max(FEWEST_ROWS, BUDGET // mixture.work)
-    batches = data.numbered_batches() if data.n <= affordable else [data.sample(affordable)]
+    size = data.n if data.n <= affordable else min(affordable, max(FEWEST_ROWS, 2**21 // data.dim))  # held in memory
+    batches = data.numbered_batches() if size == data.n else [data.sample(size)]
     with limited_threads(1):  # the products are small
         scores = scores_of(Contingency.of((labels, mixture.classify(X, rows)) for rows, X, labels in batches))
         # The standard error is about sqrt(0.3 error / size). A target deserves 1.2% of itself.
@@ -30,4 +31,4 @@ def reference(data: Dataset) -> dict[str, Any]:
         probe = Probe(SeedSequence(data.spec["seed"]), int(min(wanted, affordable)), data.n)
         error = float(bayes_errors(mixture, probe).mean())
     oracle = {f"oracle_{name}": getattr(scores, name) for name in SCORES}
-    return oracle | {"oracle_rows": min(data.n, affordable), "bayes_error": error}
+    return oracle | {"oracle_rows": size, "bayes_error": error}

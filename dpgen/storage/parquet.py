@@ -24,7 +24,7 @@ class FileEntry(TypedDict):
     rows: int
     bytes: int
     checksum: str
-    footer: str
+    tail: str
 
 
 class _Checksum:
@@ -59,7 +59,7 @@ def write_parquet(path: Path, groups: Iterable[Columns], attrs: dict[str, Any] |
         finally:
             if writer is not None:
                 writer.close()
-    return {"rows": rows, "bytes": path.stat().st_size, "checksum": checksum.hexdigest(), "footer": _footer_hash(path)}
+    return {"rows": rows, "bytes": path.stat().st_size, "checksum": checksum.hexdigest(), "tail": _tail_hash(path)}
 
 
 def _open_writer(file: Any, arrays: dict[str, Any], attrs: dict[str, Any] | None) -> Any:
@@ -76,12 +76,12 @@ def _open_writer(file: Any, arrays: dict[str, Any], attrs: dict[str, Any] | None
     )
 
 
-def _footer_hash(path: Path) -> str:
-    """The footer holds the schema and the spec, which no checksum of values covers."""
+def _tail_hash(path: Path) -> str:
+    """Of the footer, whose schema and spec no checksum of values covers, and at least the last megabyte."""
     with path.open("rb") as file:
         end = file.seek(-8, os.SEEK_END)
-        file.seek(max(0, end - int.from_bytes(file.read(4), "little")))
-        return xxhash.xxh3_64_hexdigest(file.read(MAX_FOOTER))
+        file.seek(max(0, end - max(int.from_bytes(file.read(4), "little"), 2**20)))
+        return xxhash.xxh3_64_hexdigest(file.read(min(MAX_FOOTER, end + 8)))
 
 
 def check_size(path: Path, entry: FileEntry) -> None:
@@ -95,8 +95,8 @@ def check_size(path: Path, entry: FileEntry) -> None:
 def read_groups(path: Path, entry: FileEntry) -> Iterator[Columns]:
     """The row groups of a file. Each page is verified as it is read, and all the values at the end."""
     check_size(path, entry)
-    if _footer_hash(path) != entry["footer"]:
-        raise damaged(path, "its footer does not match its checksum")
+    if _tail_hash(path) != entry["tail"]:
+        raise damaged(path, "its bytes do not match their checksum")
     checksum = _Checksum()
     try:
         with pa.OSFile(str(path)) as source:

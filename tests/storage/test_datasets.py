@@ -49,21 +49,23 @@ def test_the_folder_names_the_spec_and_nothing_else(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["points.parquet", "clusters.parquet"])
-def test_no_flipped_bit_changes_what_is_read(name, tmp_path):
+def test_any_flipped_bit_is_caught(name, tmp_path):
     folder = dpgen.write(tmp_path, n=200)
-    good, path = dpgen.load(folder), folder / name
-    original, caught = path.read_bytes(), 0
+    path = folder / name
+    original = path.read_bytes()
     for position in np.random.default_rng(0).integers(len(original), size=150):
         path.write_bytes(original[:position] + bytes([original[position] ^ 4]) + original[position + 1 :])
-        try:
-            data = dpgen.load(folder)
-        except dpgen.DamagedError:
-            caught += 1
-        else:  # the bit lay in metadata that decides no value
-            assert np.array_equal(data.X, good.X)
-            assert np.array_equal(data.labels, good.labels)
-            assert np.array_equal(data.table["mean"], good.table["mean"])
-    assert caught > 40
+        with pytest.raises(dpgen.DamagedError):
+            dpgen.load(folder)
+
+
+def test_page_checksums_are_verified_before_any_row_is_handed_out(tmp_path):
+    folder = dpgen.write(tmp_path, n=10**6)
+    with (folder / "points.parquet").open("r+b") as file:
+        file.seek(5000)
+        file.write(b"damage")
+    with pytest.raises(dpgen.DamagedError, match="page"):
+        next(dpgen.load(folder, lazy=True).batches())
 
 
 def test_an_edited_or_newer_manifest_is_refused(tmp_path):

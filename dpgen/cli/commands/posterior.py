@@ -4,16 +4,16 @@ from dpgen.checks import whole
 from dpgen.cli.commands import lines
 from dpgen.cli.job import Job, Outcome, Row, Task
 from dpgen.errors import SpecError
+from dpgen.storage.exchange.destination import check_destination
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.soft_truth import write_posterior
 
 
 def tasks(job: Job) -> list[Task]:
     data, file = StoredDataset(job.path("data")), job.path("file")
-    if file.suffix.lower() != ".parquet" or file.is_dir():
+    if file.suffix.lower() != ".parquet":
         raise SpecError(f"file must end in .parquet, got {file}")
-    if file.resolve().is_relative_to(data.folder.resolve()):
-        raise SpecError("file must lie outside the dataset's folder, which is never changed")
+    check_destination(file)
     return [partial(_write, job, data, None if job["top"] is None else whole("top", job["top"], high=1000))]
 
 
