@@ -11,6 +11,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
+
+from dpgen.cli.catalogue import CONF, commands
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -35,3 +38,16 @@ def test_page(page, cli):
                 if words:
                     ran = cli(*words[3:])
                     assert ran.code == 0, (line, ran.out, ran.err)
+
+
+def test_every_key_and_choice_is_in_the_manual_and_every_page_in_the_readme(cli):
+    keys, manual = (ROOT / "docs/keys.md").read_text(encoding="utf-8"), "".join(p.read_text("utf-8") for p in PAGES)
+    for command in commands():
+        shown, helped = yaml.safe_load(cli(command, "--cfg", "job").out), cli(command, "--help").out
+        for key in shown:
+            assert re.search(rf"`{key}[`=]", keys), (command, key)
+            assert key in helped or key in ("out", "workers"), (command, key)
+    for path in CONF.glob("*/*.yaml"):
+        assert path.stem in manual
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert all(f"docs/{page.name}" in readme for page in PAGES[1:])
