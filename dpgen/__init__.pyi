@@ -38,9 +38,11 @@ from .model.shapes.skewed import Skewed as Skewed
 from .model.shapes.student_t import StudentT as StudentT
 from .model.shapes.uniform import Uniform as Uniform
 from .model.urn import chinese_restaurant as chinese_restaurant
+from .reporting.leaderboard import Leaderboard as Leaderboard
 from .reporting.pictures import animate as animate
 from .reporting.pictures import gallery as gallery
 from .reporting.pictures import plot as plot
+from .reporting.report import report as report
 from .storage.exchange.exporting import export as export
 from .storage.exchange.importing import import_data as import_data
 from .storage.exchange.labels import read_labels as read_labels

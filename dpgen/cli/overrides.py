@@ -1,5 +1,6 @@
 """Reading ``key=value`` as it was typed."""
 
+import glob
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +38,12 @@ def read_override(argument: str, command: str, multirun: bool) -> Override:
         raise SpecError(f"{key} has no value; write {key}=VALUE with no space around the =")
     if key in TEXT_KEYS:
         swept = multirun and key in SWEPT_TEXT_KEYS and not Path(text).exists()
-        return Override(key, [_unquoted(part) for part in (text.split(",") if swept else [text])])
+        values = [_unquoted(part) for part in (text.split(",") if swept else [text])]
+        if key == "data":
+            values = [match for value in values for match in _matches(value)]
+            if len(values) > 1 and not multirun:
+                raise SpecError(f"data={text} matches {len(values):,} datasets; add -m to run each of them")
+        return Override(key, values)
     if key in TEXT_LIST_KEYS:
         return Override(key, [_names(text)])
     if (command, key) == ("gallery", "alpha") and "," in text and "[" not in text:
@@ -71,6 +77,14 @@ def read_filter(argument: str, command: str) -> Override:
 def _names(text: str) -> list[str]:
     names = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", text[1:-1] if text[0] + text[-1] == "[]" else text)
     return [_unquoted(name.strip()) for name in names]
+
+
+def _matches(pattern: str) -> list[str]:
+    """A shell does not expand the * in key=value. Only that character is special here."""
+    if "*" not in pattern or Path(pattern).exists():
+        return [pattern]
+    escaped = "*".join(map(glob.escape, str(Path(pattern).expanduser()).split("*")))
+    return sorted(path for path in glob.glob(escaped) if Path(path).is_dir()) or [pattern]  # noqa: PTH207
 
 
 def _unquoted(text: str) -> str:

@@ -7,11 +7,8 @@ from typing import Any
 
 from dpgen.cli.job import Outcome, Row
 from dpgen.cli.terminal import table
+from dpgen.evaluation.results import MARKS
 
-MARKS = {
-    "given_k": ("*", "was given the true number of clusters"),
-    "at_home": ("^", "is at home here: the data were drawn from its own fit"),
-}
 COLUMNS = {"ari": "ARI", "oracle_ari": "Bayes-optimal", "nca": "NCA"}
 OCCASIONAL_COLUMNS = {
     "noise_share": "noise share",

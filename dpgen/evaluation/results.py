@@ -60,6 +60,11 @@ class Result(Scores):
         return cls(**known)
 
 
+MARKS = {
+    "given_k": ("*", "was given the true number of clusters"),
+    "at_home": ("^", "is at home on some datasets, which were drawn from its own fit"),
+}
+"""The sign after an algorithm's name, and its legend, wherever a table shows such a run."""
 RESULT_KEYS = dict.fromkeys(["algorithm", "status", *(entry.name for entry in fields(Result))])
 
 

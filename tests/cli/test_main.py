@@ -36,6 +36,12 @@ def test_json_and_a_stored_dataset(cli):
     assert "beside data=" in cli(f"data={row['dataset']}", "n=5").err
 
 
+def test_a_star_in_data_sweeps_stored_datasets(cli):
+    folders = [row["dataset"] for row in cli("generate", "n=40", "repeats=2", "out=a [b]", "json=true").rows]
+    assert "matches 2 datasets" in cli("data=a [b]/dp-*").err
+    assert [row["dataset"] for row in cli("-m", "data=a [b]/dp-*", "json=true").rows] == folders
+
+
 def test_one_cluster_is_flagged(cli):
     assert "one cluster" in cli("alpha=1e-9", "n=50").out
 

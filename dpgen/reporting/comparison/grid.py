@@ -11,16 +11,13 @@ import numpy as np
 
 from dpgen.arrays import Floats, Ints
 from dpgen.errors import SpecError
+from dpgen.evaluation.results import MARKS
 from dpgen.generation.spec import essentials
 from dpgen.reporting.comparison.metrics import Metric, Run
 from dpgen.reporting.comparison.settings import Settings, algorithm_names, identity, scenario_names, settings_of
 from dpgen.reporting.comparison.statistics import Estimate
 
 MOST_ENTRANTS = 100
-MARKS = {
-    "given_k": ("*", "was given the true number of clusters"),
-    "at_home": ("^", "is at home on some datasets, which were drawn from its own fit"),
-}
 
 
 @dataclass(frozen=True, eq=False)

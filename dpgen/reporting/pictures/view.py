@@ -35,7 +35,10 @@ class View:
             labels, means = np.full(len(X), -1), X[:0]
         dim = X.shape[1]
         if dim > 2:
-            directions, titles = _projection(X, labels, means)
+            spreads = X.std(axis=0) if names else np.ones(dim)
+            units = np.where(spreads > 1e-50, spreads, 1)
+            directions, titles = _projection(X / units, labels, means / units)
+            directions = directions / units[:, None]
         else:
             directions, titles = np.eye(dim), list(names or ["x0", "x1"][:dim])
         low, high = _bounds(X @ directions, means[np.unique(labels[labels >= 0])] @ directions)
