@@ -16,7 +16,7 @@ from dpgen.storage.exchange.cells import (
     is_word,
     whole_number,
 )
-from dpgen.storage.exchange.table import Rows, Table, clean, shown
+from dpgen.storage.exchange.table import Rows, Table, as_numpy, clean, shown
 from dpgen.storage.label_codes import NOISE
 
 ABSENT = -2
@@ -29,6 +29,7 @@ class Classes:
     def __init__(self, table: Table, column: int, advice: str) -> None:
         """``advice`` is for a user whose column turns out not to hold labels."""
         self._table, self._column, self._advice = table, column, advice
+        table.expect_integers(column)
         self._code_of_cell: dict[Any, int] = {}
         self._first_places: list[int] = []
         self.codes: dict[int | str, int] = {}
@@ -41,13 +42,13 @@ class Classes:
         if pa.types.is_nested(cells.type):
             raise self._table.error(rows.places[0], self._column, f"it holds lists, not labels; {self._advice}")
         encoded = cells.dictionary_encode(null_encoding="encode")
-        index, distinct = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+        index, distinct = as_numpy(encoded.indices), encoded.dictionary.to_pylist()
         if new := [i for i, cell in enumerate(distinct) if cell not in self._code_of_cell]:
             # Arrow too numbers values as they first appear, so the running maximum reaches each at its first row.
             places = rows.places[np.searchsorted(np.maximum.accumulate(index), new)]
             for i, place in zip(new, places.tolist(), strict=True):
                 self._code_of_cell[distinct[i]] = self._code(distinct[i], place)
-        return np.array([self._code_of_cell[cell] for cell in distinct], dtype=np.int32)[index]
+        return np.array([self._code_of_cell[cell] for cell in distinct], dtype=np.int32).take(index)
 
     def _code(self, cell: Any, place: int) -> int:
         text = "" if cell is None else clean(str(cell))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dpgen.arrays import Floats
 from dpgen.errors import SpecError
 from dpgen.storage.exchange.cells import MISSING, NUMBER, is_number
-from dpgen.storage.exchange.table import Rows, Table, is_text, listed, shown
+from dpgen.storage.exchange.table import Rows, Table, as_numpy, is_text, listed, shown
 
 _NUMERIC_TYPES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_null)
 
@@ -52,7 +52,9 @@ def _floats(cells: Any, decimal_comma: bool) -> Floats:
         cells = _parsed(cells, decimal_comma)
     elif not any(is_kind(cells.type) for is_kind in _NUMERIC_TYPES):
         raise _NotNumeric(0)
-    return np.asarray(cells.cast(pa.float64(), safe=False))
+    if cells.type != pa.float64():
+        cells = cells.cast(pa.float64(), safe=False)
+    return as_numpy(cells.fill_null(np.nan) if cells.null_count else cells)
 
 
 def _parsed(cells: Any, decimal_comma: bool) -> Any:
@@ -62,10 +64,10 @@ def _parsed(cells: Any, decimal_comma: bool) -> Any:
         return cells.cast(pa.float64())
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
     cells = pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
+    with contextlib.suppress(pa.ArrowInvalid):
+        return cells.cast(pa.float64())
     numeric = pc.match_substring_regex(cells, f"^({NUMBER}|[+-]?inf(inity)?)$")
-    if (row := pc.index(numeric, False).as_py()) >= 0:
-        raise _NotNumeric(row)
-    return cells.cast(pa.float64())
+    raise _NotNumeric(max(0, pc.index(numeric, False).as_py()))
 
 
 def missing_error(table: Table, gaps: dict[int, tuple[int, int]]) -> SpecError:

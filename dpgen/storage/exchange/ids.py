@@ -4,13 +4,12 @@ import re
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import xxhash
 
 from dpgen.arrays import Ints
 from dpgen.generation.dataset import Dataset
 from dpgen.storage.exchange.cells import whole_number
-from dpgen.storage.exchange.table import clean, is_unnamed
+from dpgen.storage.exchange.table import as_integers, clean, is_unnamed
 from dpgen.storage.parquet import read_parquet
 from dpgen.storage.reading import StoredDataset
 
@@ -36,11 +35,8 @@ def id_rank(name: str) -> tuple[bool, bool]:
 
 def id_keys(cells: Any) -> Ints:
     """An int64 for each id: a whole number is itself, and any other id a negative hash of its text."""
-    if not cells.null_count:
-        try:
-            return cells.cast(pa.int64()).to_numpy()
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            pass
+    if (numbers := as_integers(cells)) is not None:
+        return numbers
     return np.array([_key(clean(str(cell))) for cell in cells.to_pylist()], dtype=np.int64)
 
 

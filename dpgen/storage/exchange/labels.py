@@ -62,7 +62,7 @@ def predictions(column: LabelColumn) -> Ints:
         values[column.classes.codes[0]] = NOISE
     for start in range(0, len(column.codes), BATCH_CELLS):
         part = column.codes[start : start + BATCH_CELLS]
-        part[:] = values[part]
+        part[:] = values.take(part)
     return column.codes
 
 
@@ -90,6 +90,8 @@ class _Reading:
         if shortfall := memory_shortfall(4 * n * len(chosen)):
             raise SpecError(f"reading {len(chosen):,} columns of {table.path} {shortfall}; choose one with column=")
         self._finder = self._row_finder(ids)
+        if self._id_column is not None:
+            table.expect_integers(self._id_column)
         advice = (
             "check the file"
             if len(chosen) == 1
@@ -127,8 +129,8 @@ class _Reading:
     def _find(self, rows: Rows, j: int) -> Ints:
         slots = self._finder.slots(id_keys(rows.cells[j]))
         repeated = next(iter(self._slots.values()))[slots] != UNFILLED
-        order = np.argsort(slots, kind="stable")
-        repeated[order[1:]] |= np.diff(slots[order]) == 0
+        if not np.diff(np.sort(slots)).all():
+            repeated[np.setdiff1d(np.arange(len(slots)), np.unique(slots, return_index=True)[1])] = True
         for bad, problem in (
             (slots < 0, f"names none of the dataset's {self.n:,} rows; {self._id_kinds}"),
             (repeated, "is repeated"),

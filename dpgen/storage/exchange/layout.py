@@ -2,9 +2,12 @@
 
 import contextlib
 import csv
+import io
 import re
 from dataclasses import dataclass
 from itertools import islice
+
+import numpy as np
 
 from dpgen.storage.exchange.cells import SPREADSHEET_ERROR, is_label_name, is_number, is_word
 
@@ -14,6 +17,7 @@ SPACES = " "
 ONE_COLUMN = "\x1f"
 """A separator that no text holds."""
 SAMPLE_ROWS = 2000
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
@@ -77,12 +81,19 @@ def _is_aligned_by_eye(lines: list[str]) -> bool:
     return len({line.count("\t") for line in lines}) > 1 and len({len(line.split()) for line in lines}) == 1
 
 
-def single_spaced(line: str) -> str:
-    return " ".join(filter(None, line.replace("\t", " ").split(" ")))
+def single_spaced(text: str) -> str:
+    """One space for each run of spaces and tabs, and none at either end of a line."""
+    codes = np.frombuffer(f"\n{text}\n".replace("\t", " ").encode(), np.uint8)
+    for step in (1, -1):  # the spaces that follow a gap, then those that precede one
+        spaces = codes == ord(" ")
+        if (spare := spaces & np.roll(spaces | (codes == ord("\n")), step)).any():
+            codes = codes[~spare]
+    return str(codes[1:-1].data, "utf-8")
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
-    ended = ((single_spaced(line) if separator == SPACES else line) + "\n" for line in lines)
+    text = "\n".join(lines) + "\n"
+    ended = io.StringIO(single_spaced(text) if separator == SPACES else text)
     return [[cell.strip() for cell in row] for row in csv.reader(ended, delimiter=separator, skipinitialspace=True)]
 
 
@@ -94,7 +105,7 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     odd = [
         (cell, below)
         for cell, below in zip(first, columns, strict=True)
-        if is_word(cell) and _shape(cell) not in map(_shape, below)
+        if is_word(cell) and not _resembles(cell, below)
     ]
     if not any(map(is_number, first)) or any(is_label_name(cell) for cell, _ in odd):
         return bool(odd)
@@ -103,8 +114,10 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     return not decimals and any(not any(map(is_word, below)) for _, below in odd)
 
 
-def _shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
+def _resembles(cell: str, others: tuple[str, ...]) -> bool:
+    """One of them is the same but for its numbers."""
+    start, shape = _DIGITS.split(cell)[0], _DIGITS.sub("0", cell)
+    return any(other.startswith(start) and _DIGITS.sub("0", other) == shape for other in others)
 
 
 def _commented_header(preamble: list[str], separator: str, width: int) -> list[str] | None:

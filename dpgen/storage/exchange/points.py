@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from dpgen.arrays import Floats, Ints
@@ -79,9 +80,14 @@ def _read_rows(table: Table, roles: Roles, options: Options) -> tuple[Points, np
     classes = None if roles.label is None else Classes(table, roles.label, advice)
     blocks, complete, codes, ids = [], [], [], []
     gaps: dict[int, tuple[int, int]] = {}
+    if not options.decimal_comma:
+        table.expect(roles.features, pa.float64())
+    if roles.id is not None:
+        table.expect_integers(roles.id)
     for rows in table:
-        blocks.append(np.stack(feature_columns(table, rows, roles.features, options.decimal_comma)))
-        absent = dict(zip(roles.features, ~(finite := np.isfinite(blocks[-1])), strict=True))
+        blocks.append(np.array(feature_columns(table, rows, roles.features, options.decimal_comma)))
+        finite = np.isfinite(blocks[-1])
+        absent = {roles.features[i]: ~finite[i] for i in np.flatnonzero(~finite.all(axis=1))}
         complete.append(finite.all(axis=0))
         if classes is not None and roles.label is not None:
             codes.append(classes.encode(rows))
@@ -136,11 +142,12 @@ def _drop(points: Points, kept: np.ndarray) -> None:
 
 def _number_classes(points: Points, column: LabelColumn, codes: Ints) -> None:
     """By first appearance in the rows that are kept, which ids may have put in another order."""
-    import pandas as pd
-
     names = [str(name) for name in column.classes.codes]
     noise = [NOISE, *([column.classes.codes[0]] if column.zero_is_noise else [])]
-    order = [code for code in pd.unique(codes).tolist() if code not in noise]
+    first_rows = np.full(len(names) + 1, len(codes))
+    np.minimum.at(first_rows, codes, np.arange(len(codes)))
+    first_rows[noise] = len(codes)
+    order = np.argsort(first_rows)[: np.count_nonzero(first_rows < len(codes))].tolist()
     if not order:
         raise SpecError(f"every label in {shown(column.name)} means noise; import without them by label={NO_LABEL}")
     renumbered = np.full(len(names) + 1, NOISE, dtype=np.int32)

@@ -4,11 +4,13 @@ import itertools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from dpgen.arrays import Ints
 from dpgen.checks import one_of
@@ -41,10 +43,17 @@ class Table:
         if (head := next(self.rest, None)) is None or not head.cells:
             raise SpecError(f"{path} has no rows of data")
         self.head = head
+        self.expect: Callable[[Sequence[int], Any], None] = lambda columns, kind: None
+        """Tells the likely Arrow type of some columns, which spares a text file's later rows their form as text."""
         self.names = _distinct(names) if names is not None else [f"x{j}" for j in range(len(head.cells))]
 
     def __iter__(self) -> Iterator[Rows]:
         return itertools.chain([self.head], self.rest)
+
+    def expect_integers(self, column: int) -> None:
+        """If the first rows hold nothing else."""
+        if as_integers(self.head.cells[column]) is not None:
+            self.expect([column], pa.int64())
 
     def index(self, name: str) -> int:
         """Of the column that a user names, in any letter case; ``last`` is the last."""
@@ -78,8 +87,22 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(map(shown, names[:8])) + (f" and {len(names) - 8:,} more" if len(names) > 8 else "")
 
 
+def as_numpy(numbers: Any) -> NDArray[Any]:
+    """Of an array without nulls. Arrow's own to_numpy imports pandas, which takes longer than reading most files."""
+    return np.from_dlpack(numbers)
+
+
 def is_text(cells: Any) -> bool:
     return pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+
+
+def as_integers(cells: Any) -> Ints | None:
+    """None unless every cell is an integer."""
+    try:
+        cells[:8].cast(pa.int64())  # Arrow is slow to fail on many cells
+        return None if cells.null_count else as_numpy(cells.cast(pa.int64()))
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
 
 
 def is_unnamed(name: str) -> bool:

@@ -6,7 +6,7 @@ import pytest
 
 import dpgen
 from dpgen import SpecError
-from dpgen.storage.exchange import delimited
+from dpgen.storage.exchange import parsing
 from dpgen.storage.exchange.importing import import_data
 from dpgen.storage.exchange.labels import read_labels
 
@@ -91,7 +91,7 @@ def test_npy_with_labels_of_its_own():
 
 
 def test_dropping_rows_drops_their_classes(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", 20)
+    monkeypatch.setattr(parsing, "BLOCK", 20)
     text = "a,b,label\n1,NA,u\n2,3,v\n4,5,\n?,6,v\n7,inf,w\n8,+9,w\n" + ",1,u\n" * 20
     with pytest.raises(SpecError, match=r"'b' \(2, first on line 2\).*missing=drop"):
         from_text(text)

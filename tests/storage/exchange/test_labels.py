@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dpgen import SpecError
-from dpgen.storage.exchange import delimited, typed
+from dpgen.storage.exchange import parsing, typed
 from dpgen.storage.exchange.labels import read_label_file
 
 LABELS = np.array([0, 2, 2, -1, 1, 0, 7, 1])
@@ -57,7 +57,7 @@ WRITERS = {
 @pytest.fixture(params=["one batch", "many batches"])
 def batching(request, monkeypatch):
     if request.param == "many batches":
-        monkeypatch.setattr(delimited, "BLOCK", 40)
+        monkeypatch.setattr(parsing, "BLOCK", 40)
         monkeypatch.setattr(typed, "batch_rows", lambda width: 3)
 
 
