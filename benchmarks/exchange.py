@@ -1,4 +1,4 @@
-"""import, export, score and verify, beside the pandas, NumPy or Arrow call that does only the reading or writing."""
+"""import, export, score and verify, beside the pandas, NumPy or Arrow calls that a user would write instead."""
 
 import tempfile
 from functools import partial
@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from scipy.io.arff import loadarff
 
 import dpgen
-from benchmarks.timing import best, header, peak_megabytes, row
+from benchmarks.timing import best, command, header, peak_megabytes, python, row
 from dpgen.storage.exchange.exporting import export
 from dpgen.storage.exchange.importing import import_data
 from dpgen.storage.exchange.labels import read_label_file
@@ -27,12 +27,26 @@ def speed(folder, n=300_000, dim=8, n_labels=3_000_000):
     pd.DataFrame({"label": labels}).to_csv(answer, index=False)
     pd.DataFrame({"label": labels}).sample(frac=1, random_state=0).to_csv(keyed, index_label="id")
 
+    wide, small = folder / "wide.csv", folder / "small.csv"
+    export(dpgen.generate(n=1000, dim=3000), wide)
+    export(dpgen.generate(n=150, dim=4), small)
+
+    def importing(name, file):
+        return name, lambda: import_data(file), "read_csv, to_parquet", lambda: pd.read_csv(file).to_parquet("a.pq")
+
+    def importing_by_command(name, file):
+        script = f"import pandas; pandas.read_csv({str(file)!r}).to_parquet('a.pq')"
+        return name, partial(command, "import", f"file={file}"), "the same, as a script", partial(python, "-c", script)
+
     def exporting(file):
         return lambda: export(dpgen.load(stored, lazy=True), file)
 
     read_checked = partial(pq.read_table, stored / "points.parquet", page_checksum_verification=True)
     jobs = [
-        ("import CSV", lambda: import_data(csv), "read_csv", lambda: pd.read_csv(csv)),
+        importing("import CSV", csv),
+        importing("import CSV, 1,000 rows of 3,000", wide),
+        importing_by_command("import CSV, command line", csv),
+        importing_by_command("import CSV, command line, 150 rows of 4", small),
         ("import clustbench", lambda: import_data(table), "loadtxt", lambda: np.loadtxt(table)),
         ("import ARFF", lambda: import_data(arff), "SciPy's loadarff", lambda: loadarff(arff)),
         ("export CSV", exporting("a.csv"), "to_csv", lambda: frame.to_csv("a.csv", index=False)),
@@ -48,7 +62,7 @@ def speed(folder, n=300_000, dim=8, n_labels=3_000_000):
     ]
     header(f"{n:,} rows of {dim}, or {n_labels:,} labels", "seconds", "peer", "seconds", "ratio")
     for name, job, peer_name, peer in jobs:
-        ours, theirs = best(job, 2), best(peer, 2)
+        ours, theirs = best(job), best(peer)
         row(name, ours, peer_name, theirs, ours / theirs)
 
 

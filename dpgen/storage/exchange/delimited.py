@@ -10,10 +10,10 @@ from typing import Any, TextIO
 import pyarrow as pa
 
 from dpgen.errors import SpecError
-from dpgen.storage.exchange.cells import from_spreadsheet_text
+from dpgen.storage.exchange.cells import from_spreadsheet_text, is_word
 from dpgen.storage.exchange.layout import find_layout
 from dpgen.storage.exchange.parsing import is_filled, parsed_blocks, text_blocks
-from dpgen.storage.exchange.table import Rows, Table, check_width
+from dpgen.storage.exchange.table import Rows, Table, check_width, shown
 
 
 def open_text(path: Path) -> TextIO:
@@ -70,8 +70,10 @@ def _table(
     # A separator at the end of each line makes a column with no name and no values.
     kept = [j for j, cells in enumerate(head.cells) if (layout.names and layout.names[j]) or is_filled(cells).any()]
     names = layout.names and [from_spreadsheet_text(layout.names[j]) for j in kept]
+    if names and names[0] and len(kept) > 1 and not any(names[1:]) and is_word(head.cells[kept[1]][0].as_py()):
+        raise SpecError(f"{path} has the title {shown(names[0])} above its header; remove it")
     narrowed = (Rows([rows.cells[j] for j in kept], rows.places) for rows in chain([head], batches))
     table = Table(path, names, narrowed, unit)
     table.expect = lambda columns, kind: types.update({kept[j]: kind for j in columns})
-    table.untyped, table.first_row_in_doubt = True, layout.first_row_in_doubt
+    table.untyped, table.first_row_in_doubt, table.row_names = True, layout.first_row_in_doubt, layout.row_names
     return table

@@ -54,7 +54,9 @@ def _explained(path: Path) -> Iterator[None]:
         raise
     except UnicodeDecodeError:
         formats = ", ".join(READERS)
-        raise SpecError(f"{path} is not UTF-8 text; save it as CSV UTF-8, or as one of {formats}") from None
+        raise SpecError(
+            f"{path} is not UTF-8 text; unpack it, or save it as CSV UTF-8 or as one of {formats}"
+        ) from None
     except Exception as error:  # each library has errors of its own for a malformed file
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise SpecError(f"{path} cannot be read: {cause}") from None

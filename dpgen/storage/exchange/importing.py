@@ -107,7 +107,9 @@ def _clusters(points: Points, labels: Ints) -> Columns:
     sizes = np.bincount(labels + 1)
     sums, start = np.zeros((len(sizes), len(points.column_names))), 0
     for block in points.blocks:
-        np.add.at(sums, labels[start : start + block.shape[1]] + 1, block.T)
+        rows = labels[start : start + block.shape[1]].astype(np.int64) + 1
+        cells = rows * len(block) + np.arange(len(block))[:, None]
+        np.add.at(sums.ravel(), cells.ravel(), block.ravel())  # several times faster on flat arrays
         start += block.shape[1]
     return {
         "label": np.arange(len(sizes) - 1, dtype=np.int32),

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -27,7 +27,8 @@ class Layout:
     names: list[str] | None
     skip: int
     """Lines before the first row of data."""
-    first_row_in_doubt: bool
+    first_row_in_doubt: bool = False
+    row_names: bool = False
 
 
 def find_layout(lines: list[str], header: bool | None, separator: str | None) -> Layout | None:
@@ -43,14 +44,18 @@ def find_layout(lines: list[str], header: bool | None, separator: str | None) ->
         separator = SPACES
     first, *body = _split(sample, separator)
     numbered = separator != SPACES and first == [str(j) for j in range(len(first))]
-    if body and len(body[0]) == len(first) + 1 and all(map(is_word, first)) and sample[0].startswith('"'):
-        first = ["", *first]  # R's write.table has no heading over its row names
+    quoted = sample[0].startswith('"')
+    if _lacks_a_heading(first, body, quoted):
+        first = ["", *first]
     in_doubt = header is None and numbered and any(all(cell.lstrip("-").isdecimal() for cell in row) for row in body)
     if header is None:
         header = not in_doubt if numbered and body else _is_header(first, body)
     if header:
-        return Layout(separator, len(first), first, start + 1 + "".join(first).count("\n"), False)
-    return Layout(separator, len(first), _commented_header(lines[:start], separator, len(first)), start, in_doubt)
+        return Layout(separator, len(first), first, start + 1 + "".join(first).count("\n"))
+    names = _commented_header(lines[:start], separator, len(first))
+    distinct = len({row[0] for row in body}) == len(body)
+    row_names = quoted and distinct and any(map(is_number, sample[0].split(separator)))
+    return Layout(separator, len(first), names, start, in_doubt, row_names)
 
 
 def _has_data(line: str) -> bool:
@@ -95,6 +100,20 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
     text = "\n".join(lines) + "\n"
     ended = io.StringIO(single_spaced(text) if separator == SPACES else text)
     return [[cell.strip() for cell in row] for row in csv.reader(ended, delimiter=separator, skipinitialspace=True)]
+
+
+def _lacks_a_heading(first: list[str], body: list[list[str]], quoted: bool) -> bool:
+    """R's write.table has none over its row names. Without quotes, such a header must be told from a title."""
+    if not body or len(body[0]) != len(first) + 1 or not all(map(is_word, first)):
+        return False
+    if quoted:
+        return True
+    names = [row[0] for row in body]
+    if all(map(str.isdecimal, names)):
+        named = all(int(a) < int(b) for a, b in pairwise(names))
+    else:
+        named = all(map(is_word, names)) and len(set(names)) == len(names)
+    return named and len(body) > 2 and bool(body[0][-1]) and not _is_header(body[0][1:], [row[1:] for row in body[1:]])
 
 
 def _is_header(first: list[str], body: list[list[str]]) -> bool:

@@ -70,7 +70,7 @@ def _label_candidates(table: Table, columns: list[int]) -> list[int]:
 
 def _holds_ids(table: Table, j: int) -> bool:
     name = table.names[j]
-    if is_id_name(name):  # unless it is an inner diameter
+    if is_id_name(name) or (j == 0 and table.row_names):  # unless it is an inner diameter
         return not any(is_number(cell) and whole_number(cell) is None for cell in _sample(table, j))
     leads = j == 0 and table.untyped and not table.has_header and not table.path.name.endswith(".data.gz")
     if is_counter_name(name) or leads:

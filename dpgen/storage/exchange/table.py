@@ -36,6 +36,8 @@ class Table:
     """It is a text file or a spreadsheet."""
     first_row_in_doubt = False
     """It is 0, 1, ...: data, or the header that pandas gives to columns without names."""
+    row_names = False
+    """It has no header, and quotes its first column but not its numbers, as R does."""
 
     def __init__(self, path: Path, names: Sequence[str] | None, batches: Iterator[Rows], unit: str = "row") -> None:
         self.path, self.unit, self.has_header = path, unit, names is not None

@@ -44,7 +44,12 @@ def read_npy(path: Path, header: bool | None) -> Table:
     def mapped() -> Any:
         return np.lib.format.open_memmap(path, mode="r")
 
-    array = mapped()
+    try:
+        array = mapped()
+    except ValueError as error:
+        if "Python objects" in str(error):
+            raise SpecError(f"{path} holds pickled objects; save the array as .astype(float) or .astype(str)") from None
+        raise
     step = batch_rows(len(_columns(path, array)))
     # A map for each batch, since the pages of one map would all stay in memory.
     parts = (np.array(mapped()[start : start + step]) for start in range(0, len(array), step))
@@ -60,7 +65,9 @@ def read_npz(path: Path, header: bool | None) -> Table:
         raise SpecError(f"{path} holds the arrays {listed(list(arrays))}; call the points X and their classes labels")
     columns = _columns(path, arrays[key])
     names = [str(name) for name in arrays.get("column_names", [f"x{j}" for j in range(len(columns))])]
-    labels = next((arrays[key] for key in ("labels", "label", "y", "target") if key in arrays), None)
+    labels = next(
+        (arrays[key] for key in ("labels", "label", "y", "target") if key in arrays and len(arrays) > 1), None
+    )
     if len(names) != len(columns) or (labels is not None and labels.shape != columns[0].shape):
         raise SpecError(f"{path} needs one label for each row of {key}, and one name for each column")
     if labels is None:

@@ -74,7 +74,7 @@ def write_npz(data: Dataset, path: Path, threads: int) -> None:
                     if i == 0:
                         header = {"descr": part.dtype.str, "fortran_order": False, "shape": shape}
                         np.lib.format.write_array_header_1_0(file, header)
-                    file.write(part.tobytes())
+                    file.write(np.ascontiguousarray(part).data.cast("B"))
 
 
 def _create(path: Path) -> AbstractContextManager[Any]:

@@ -1,8 +1,13 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import dpgen
 from dpgen import SpecError
@@ -37,6 +42,7 @@ WRITERS = {
     "excel.CSV": lambda path: FRAME.to_csv(path, sep=";", encoding="utf-8-sig", lineterminator="\r\n"),
     "tabs.tsv": lambda path: FRAME.to_csv(path, sep="\t", index=False),
     "spaces.txt": lambda path: FRAME.to_csv(path, sep=" ", index=False),
+    "r-no-quotes.tsv": lambda path: FRAME.to_csv(path, sep="\t", index_label=False),
     "table.parquet": FRAME.to_parquet,
     "book.xlsx": FRAME.to_excel,
     "weka.arff": arff,
@@ -100,6 +106,31 @@ def test_dropping_rows_drops_their_classes(monkeypatch):
     assert data.table["mean"].tolist() == [[2, 3], [8, 9]]
 
 
+NUMBERS = {"1": 1, "-2.5": -2.5, "+3": 3, "1e-3": 0.001, ".5": 0.5, '"4"': 4, "NA": None, '""': None, "inf": None}
+NAMES = {"1": "1", "01": "1", "1.0": "1", "2": "2", "u": "u", '"u"': "u", '"v\nw"': "v\nw", "?": None}
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(list(NUMBERS)), st.sampled_from(list(NAMES)), st.booleans()), max_size=40),
+    st.sampled_from([",", ", ", "\t", " ", "   "]),
+    st.integers(1, 60),
+)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None, max_examples=60)
+def test_later_blocks_read_as_the_first_does(monkeypatch, rows, gap, block):
+    monkeypatch.setattr(parsing, "BLOCK", block)
+    rows = [("1", "2", False)] * 10 + [row for row in rows if gap != ", " or '"' not in row[0] + row[1]]
+    text = f"a{gap}b{gap}label\n" + "".join("\n" * blank + f"7{gap}{x}{gap}{name}\n" for x, name, blank in rows)
+    data = from_text(text, missing="drop")
+    found = [(x, data.class_names[label]) for x, label in zip(data.X[:, 1], data.labels, strict=True)]
+    assert found == [(NUMBERS[x], NAMES[name]) for x, name, _ in rows if NUMBERS[x] and NAMES[name]]
+
+
+def test_text_is_read_without_loading_pandas():
+    FRAME.to_csv("a.csv")
+    code = "import sys, dpgen; dpgen.import_data('a.csv'); assert 'pandas' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)})
+
+
 def test_columns_choose_and_order_the_features():
     data = from_text("id,a,town,b,kind\n5,1,Rome,2,u\n6,3,,4,v\n", columns=["B", "a", "id"], label="kind")
     assert (data.X.tolist(), data.column_names) == ([[2, 1, 5], [4, 3, 6]], ["b", "a", "id"])
@@ -117,6 +148,9 @@ def test_columns_choose_and_order_the_features():
         ("0,1\n0.5,1.5\n2.5,3.5\n", {}, ["0", "1"]),
         ("# u v\n0.5 1.5\n2.5 3.5\n", {}, ["u", "v"]),
         ("2019,2020\n1,2\n", {"header": True}, ["2019", "2020"]),
+        ('"7" 0.5 1\n"2" 0.7 1\n"4" 0.1 3\n', {}, ["x1", "x2"]),
+        ('"7" "0.5"\n"2" "0.7"\n', {}, ["x0", "x1"]),
+        ("a b\n2 0.5 1\n4 0.7 1\n9 0.1 3\n", {}, ["a", "b"]),
         ("a,a\n1,2\n", {}, ["a", "a.1"]),
         ("1.5,2,7\n2.5,3,8\n", {"label": "last"}, ["x0", "x1"]),
     ],
@@ -161,6 +195,10 @@ def test_near_spellings_are_pointed_out():
         ("a;b\n1,5;2\n", {}, "decimal=comma"),
         ("a;b\n1,5;2.000\n", {"decimal": "comma"}, "'2.000' is not a number"),
         ("a,b\n1,2\n3\n", {}, "line 3: the first row has 2 cells and this one 1"),
+        ("Survey,\na,b\n1,2\n", {}, "the title 'Survey'"),
+        ("Survey\na,b\nc,2\nd,3\ne,4\n", {}, "no title above"),
+        ("My survey\n5 1 2\n3 1 2\n4 1 2\n", {}, "no title above"),
+        ("a,b\n1,2,\n2,3,\n3,4,\n", {}, "has 2 cells and this one 3"),
         ("0,1\n2,3\n", {}, "header=true or false"),
         ("id,a\n1,2\n2,3\nTotal,5\n", {}, "line 4.*'Total'"),
         ("a,class,cluster\n1,2,3\n", {}, "'class', 'cluster'; choose with label="),

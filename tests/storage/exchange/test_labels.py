@@ -41,6 +41,9 @@ WRITERS = {
     "r-no-names.csv": lines('"x"\n', "{v}"),
     "r-csv2.csv": lines('"";"x"\n', '"{j}";{v}'),
     "r-table.txt": lines('"x"\n', '"{j}" {v}'),
+    "r-table-no-quotes.txt": lines("x\n", "{j} {v}"),
+    "r-table-no-quotes.tsv": lines("x\n", "{j}\t{v}"),
+    "savez.npz": lambda path: np.savez(path, labels=LABELS),
     "excel.csv": lines("\ufeffid;cluster;\r\n", "{j}; {v};", "\r\n"),
     "excel-sep.csv": lines("sep=;\rid;cluster\r", "{j};{v}", "\r"),
     "book.xlsx": SHUFFLED.to_excel,
@@ -138,6 +141,20 @@ def test_refusals_give_the_counts_or_the_line(read, content, message):
 def test_a_repeat_in_a_later_batch(read, batching):
     with pytest.raises(SpecError, match=r"line 101.*'7' is repeated"):
         read("id,c\n" + "".join(f"{i},1\n" for i in [*range(99), 7]), 100)
+
+
+@pytest.mark.parametrize(("row", "message"), [("90,", "empty"), ("90,2.5", "'2.5' is not"), ("x,1", "'x' names none")])
+def test_a_bad_cell_in_a_later_batch(read, batching, row, message):
+    rows = [f"{i},1" for i in range(100)]
+    rows[40:41], rows[91:92] = ["", rows[40]], ["  ", row]
+    with pytest.raises(SpecError, match=f"line 94.*{message}"):
+        read("\n".join(["id,c", *rows]), 100)
+
+
+def test_pickled_labels_are_not_loaded(tmp_path):
+    np.save(tmp_path / "a.npy", np.array(["u", "v"], dtype=object))
+    with pytest.raises(SpecError, match=r"astype\(str\)"):
+        read_label_file(tmp_path / "a.npy", 2)
 
 
 @pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.parquet", "a.xlsx", "a.arff", "a.csv", "a.csv.gz"])
