@@ -10,6 +10,7 @@ import importlib.util
 import inspect
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import is_dataclass
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -46,8 +47,11 @@ def _hash(parts: Iterable[str]) -> str:
     return xxhash.xxh3_64_hexdigest("\n".join(parts).encode(errors="replace"))
 
 
-def _structure(value: Any, seen: set[int]) -> Iterator[str]:
-    """What no file tells: which lambda this is, what it closes over, and all that a notebook defined."""
+def _structure(value: Any, seen: set[int], from_file: bool = False) -> Iterator[str]:
+    """The code as it is in memory, with what it closes over and the globals that it reads.
+
+    No file tells which lambda this is, what a notebook defined, or that a module was edited and not reloaded.
+    """
     if isinstance(value, CodeType):
         yield repr((value.co_code, value.co_names))
         for constant in value.co_consts:
@@ -57,15 +61,34 @@ def _structure(value: Any, seen: set[int]) -> Iterator[str]:
     elif isinstance(value, property | staticmethod | classmethod):
         yield from _structure(value.fget if isinstance(value, property) else value.__func__, seen)
     elif not (inspect.isfunction(value) or inspect.isclass(value)):
-        yield repr(value) if value is None or isinstance(value, str | int | float) else value_hash(value)
+        yield _data(value, from_file)
     elif id(value) not in seen:
         seen.add(id(value))
         yield f"{value.__module__}.{value.__qualname__}"
-        if value.__module__ == "__main__" or "<" in value.__qualname__ or value.__module__ not in sys.modules:
+        package, file = (
+            str(value.__module__).partition(".")[0],
+            getattr(sys.modules.get(value.__module__), "__file__", None),
+        )
+        if package not in (*sys.stdlib_module_names, "dpgen") and not (file and _is_installed(Path(file))):
+            from_file = bool(file) and package != "__main__" and "<" not in value.__qualname__
             for part in _ingredients(value):
-                yield from _structure(part, seen)
-        elif len(seen) > 1:
-            yield from _sources([], [value.__module__.partition(".")[0]], [])
+                yield from _structure(part, seen, from_file)
+        elif "<" in value.__qualname__ and inspect.isfunction(value):  # made by a library, around its caller's values
+            for cell in value.__closure__ or ():
+                yield from _structure(cell.cell_contents, seen)
+        if len(seen) > 1:
+            yield from _sources([], [package], [])
+
+
+def _data(value: Any, from_file: bool) -> str:
+    if value is None or isinstance(value, str | int | float):
+        return repr(value)
+    if isinstance(value, set | frozenset):
+        return repr(sorted(map(repr, value)))
+    # A module's generators, locks and loggers differ in every process, and its file says how they were made.
+    if from_file and not (isinstance(value, list | tuple | dict) or hasattr(value, "shape") or is_dataclass(value)):
+        return type(value).__name__
+    return value_hash(value)
 
 
 def _ingredients(value: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """How a plug-in (a prior, base or algorithm) is written down in specs, hashes and manifests."""
 
 import dataclasses
+import functools
 import inspect
 import json
 import math
@@ -35,8 +36,10 @@ def fields_of(plugin: Any) -> dict[str, Any]:
         values = {field.name: getattr(plugin, field.name) for field in dataclasses.fields(plugin)}
     elif hasattr(plugin, "get_params"):
         values = plugin.get_params(deep=False)
-    else:  # what a fit has learnt ends in an underscore
-        values = {key: value for key, value in getattr(plugin, "__dict__", {}).items() if not key.endswith("_")}
+    else:
+        values = dict(getattr(plugin, "__dict__", {}))
+        if not hasattr(plugin, "__dict__") or hasattr(plugin, "__slots__"):
+            values["state"] = value_hash(plugin)
     return plain(values) if is_ours(plugin) else plain(values) | {"code": code_hash(type(plugin))}
 
 
@@ -57,6 +60,8 @@ def plain(value: Any) -> Any:
         return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
     if inspect.isfunction(value) or inspect.isclass(value):
         return {"name": value.__name__, "code": code_hash(value)}
+    if isinstance(value, functools.partial):
+        return plain({"function": value.func, "arguments": value.args, "keywords": value.keywords})
     if dataclasses.is_dataclass(value) or hasattr(value, "get_params"):
         return {"name": name_of(value)} | fields_of(value)
     return {"name": type(value).__name__, "value": value_hash(value)}

@@ -19,11 +19,9 @@ def algorithm_of(job: Job) -> Algorithm:
         raise SpecError("algorithm needs a _target_, such as sklearn.cluster.Birch")
     node = dict(job["algorithm"])
     target = locate("algorithm", node["_target_"])
-    if inspect.isclass(target) and hasattr(target, "cluster") and hasattr(target, "given_k"):
-        if "name" in inspect.signature(target).parameters and (name := _file_name(job)):
-            node.setdefault("name", name)
-        return build("algorithm", node)
     name = str(node.pop("name", "")) or _file_name(job)
+    if inspect.isclass(target) and hasattr(target, "cluster") and hasattr(target, "given_k"):
+        return as_algorithm(build("algorithm", node), name)
     return as_algorithm(target, name, resolve("algorithm", node)[1])
 
 

@@ -45,7 +45,7 @@ class Invocation:
 
     def __post_init__(self) -> None:
         self._composed: dict[tuple[tuple[str, str], ...], dict[str, Any]] = {}
-        self._folders = [CONF, *([self.config_dir] if self.config_dir else [])]
+        self._folders = [CONF, *([self.config_dir.resolve()] if self.config_dir else [])]
         self.hydra_arguments = [text for text in self.arguments if text.lstrip("+~").startswith(("hydra.", "hydra/"))]
 
     @cached_property
@@ -93,6 +93,8 @@ class Invocation:
             one_of("key", override.key, self._own_keys)
         for value in override.values:
             one_of(override.key, value, options)
+            if sum((folder / override.key / f"{value}.yaml").exists() for folder in set(self._folders)) > 1:
+                raise SpecError(f"{override.key}={value} is both built in and in --config-dir; rename your file")
         return True
 
     def _compose_groups(self, choices: tuple[tuple[str, str], ...]) -> dict[str, Any]:
@@ -105,6 +107,8 @@ class Invocation:
         config = copy.deepcopy(self._compose_groups(tuple((k, v) for k, v in chosen.items() if k in groups)))
         for key in [*config, *(key.partition(".")[0] for key in chosen if key not in groups)]:
             one_of("key", key, self._own_keys)
+        if "mixture" in chosen and any(key.startswith("mixture.") for key in chosen):
+            raise SpecError("give mixture=FILE or fields such as mixture.means=, not both")
         verbatim = {key: value for key, value in chosen.items() if key in TEXT_KEYS | TEXT_LIST_KEYS}
         for key in chosen.keys() - groups - verbatim.keys():
             _assign(config, key, chosen[key])

@@ -64,6 +64,8 @@ class Job:
 
     def specs(self) -> list[Spec]:
         """One spec for each repeat."""
+        if "prior.alpha" in self.typed and (self["alpha"], self["clusters"]) != (None, None):
+            raise SpecError("prior.alpha cannot go with alpha or clusters, which set it too")
         options = {key: self.plugin(key) for key in SPEC_KEYS if key in self.config}
         if options["mixture"] is not None:
             typed = {key.partition(".")[0] for key in self.typed}
@@ -125,7 +127,10 @@ def resolve(key: str, node: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """A node's class or function, and the arguments for it, whose names are checked."""
     arguments = {name: build(f"{key}.{name}", value) for name, value in node.items() if name != "_target_"}
     target = locate(key, node["_target_"])
-    parameters = inspect.signature(target).parameters
+    try:
+        parameters = inspect.signature(target).parameters
+    except ValueError:  # compiled code may have no signature
+        return target, arguments
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         for name in arguments:
             one_of("key", name, parameters, prefix=f"{key}.")

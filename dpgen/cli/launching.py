@@ -23,7 +23,7 @@ from hydra.types import HydraContext
 from dpgen.cli.config import Invocation, quoted
 from dpgen.cli.job import Job, Outcome, Task, attempt
 from dpgen.cli.terminal import progress_bar
-from dpgen.errors import RunError
+from dpgen.errors import RunError, SpecError
 from dpgen.storage.atomic import scratch
 
 Plan = list[tuple[Job, list[Task]]]
@@ -35,14 +35,28 @@ class _Errand:
     """The function that a launcher calls for each job."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.import_path = folder.absolute(), list(sys.path)
+        self.folder, self.import_path, self.owner = folder.absolute(), list(sys.path), os.getpid()
 
     def __call__(self, config: Any) -> None:
         sys.path += [entry for entry in self.import_path if entry not in sys.path]
-        job, tasks = pickle.loads((self.folder / f"{config.job_index}.job").read_bytes())
-        draft = self.folder / f"{config.job_index}.draft"
-        draft.write_bytes(pickle.dumps([outcome for task in tasks for outcome in attempt(job, task)]))
-        draft.replace(self.folder / "done" / draft.stem)
+        busy = threading.Event()
+        if os.getppid() == self.owner:
+            busy.set()
+            threading.Thread(target=self._die_with_owner, args=[busy], daemon=True).start()
+        try:
+            job, tasks = pickle.loads((self.folder / f"{config.job_index}.job").read_bytes())
+            draft = self.folder / f"{config.job_index}.draft"
+            draft.write_bytes(pickle.dumps([outcome for task in tasks for outcome in attempt(job, task)]))
+            draft.replace(self.folder / "done" / draft.stem)
+        finally:
+            busy.clear()
+
+    def _die_with_owner(self, busy: threading.Event) -> None:
+        """joblib's processes would finish their fits first. An owner that is interrupted removes its folder."""
+        while busy.is_set():
+            if os.getppid() != self.owner or (not self.folder.exists() and busy.is_set()):
+                os._exit(1)
+            time.sleep(0.2)
 
 
 class _Launch(threading.Thread):
@@ -111,6 +125,8 @@ def launch(invocation: Invocation, plan: Plan) -> Iterator[Outcome]:
         except BaseException:
             work.cancel()
             raise
+    if isinstance(work.error, ValueError) and len(waiting) == len(plan):
+        raise SpecError(f"hydra.launcher refused its settings: {work.error}")
     cause = f"the launcher stopped: {' '.join(str(work.error).split())[:300]}" if work.error else "the job was lost"
     lost = RunError(f"{cause}. It may have been cancelled or out of time or memory; run the command again to resume")
     yield from (Outcome.failure(plan[index][0], lost) for index in sorted(waiting))

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from omegaconf import OmegaConf
 
 from dpgen.checks import one_of
 from dpgen.errors import SpecError
@@ -18,8 +19,8 @@ def mixture_from(node: Any) -> GivenMixture:
     if isinstance(node, str):
         path = Path(node).expanduser()
         try:
-            content = yaml.safe_load(path.read_bytes())
-        except (OSError, yaml.YAMLError) as error:
+            content = OmegaConf.to_container(OmegaConf.load(path))  # unlike plain YAML, it reads 1e-2 as a number
+        except (OSError, ValueError, yaml.YAMLError) as error:
             raise SpecError(f"mixture={node} cannot be read as YAML: {' '.join(str(error).split())}") from None
         node = {"name": path.stem} | content if isinstance(content, dict) else None
     if not isinstance(node, dict):

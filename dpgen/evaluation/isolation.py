@@ -35,8 +35,10 @@ def run_isolated(fitting: Fitting, timeout: float | None) -> Answer:
 
     try:
         message = cloudpickle.dumps(fitting)
+    except SpecError:
+        raise
     except Exception as error:
-        raise SpecError(f"timeout= runs the algorithm in another process, and it cannot be pickled: {error}") from None
+        raise SpecError(f"the algorithm is to run in another process, and cannot be pickled: {error}") from None
     worker = _worker_for(fitting)
     try:
         answer = worker.fit(message, timeout)

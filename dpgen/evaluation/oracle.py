@@ -1,5 +1,6 @@
 """The Bayes-optimal reference: what labelling each row by its true posterior scores."""
 
+import math
 from typing import Any
 
 from numpy.random import SeedSequence
@@ -13,6 +14,8 @@ from dpgen.model.difficulty import Probe, bayes_errors
 BUDGET = 2 * 10**9
 """Rows times clusters times the work of one density. Past it, the reference is estimated on a sample."""
 FEWEST_ROWS = 2000
+SAMPLED_SCORES = ("ari", "accuracy")
+"""A sample misses the small clusters, which would flatter the others."""
 SCORES = ("ari", "ami", "nmi", "nca", "accuracy")
 
 
@@ -30,5 +33,5 @@ def reference(data: Dataset) -> dict[str, Any]:
         wanted = 2100 / target if (target := data.spec["bayes_error"]) else min(max(4000, data.n), 100_000)
         probe = Probe(SeedSequence(data.spec["seed"]), int(min(wanted, affordable)), data.n)
         error = float(bayes_errors(mixture, probe).mean())
-    oracle = {f"oracle_{name}": getattr(scores, name) for name in SCORES}
-    return oracle | {"oracle_rows": size, "bayes_error": error}
+    oracle = {f"oracle_{name}": getattr(scores, name) for name in (SCORES if size == data.n else SAMPLED_SCORES)}
+    return oracle | {"oracle_rows": size, "bayes_error": error if math.isfinite(error) else None}

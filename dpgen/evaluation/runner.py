@@ -6,8 +6,9 @@ from typing import Any
 from dpgen.arrays import Ints
 from dpgen.checks import number, whole
 from dpgen.errors import SpecError
-from dpgen.evaluation.algorithms import CannotRun, Given
+from dpgen.evaluation.algorithms import Algorithm, CannotRun, Given
 from dpgen.evaluation.algorithms.bgm import BGM
+from dpgen.evaluation.algorithms.dpmm import DPMM
 from dpgen.evaluation.algorithms.foreign import as_algorithm
 from dpgen.evaluation.contingency import Contingency
 from dpgen.evaluation.fitting import Answer, Fitting, failure
@@ -15,7 +16,6 @@ from dpgen.evaluation.isolation import run_isolated
 from dpgen.evaluation.oracle import reference
 from dpgen.evaluation.results import Result
 from dpgen.evaluation.scores import scores_of
-from dpgen.evaluation.twins import TWIN
 from dpgen.generation.dataset import Dataset
 from dpgen.machine import memory_shortfall, thread_count
 from dpgen.plugins import fields_of, name_of
@@ -39,13 +39,14 @@ def evaluate(
     """Cluster ``data`` and score the answer.
 
     ``algorithm`` is ``BGM()`` when unset, or any scikit-learn-style estimator, or a function from X to labels;
-    ``name`` is what tables call the last two. ``seed`` is the algorithm's, and the dataset's when unset.
+    ``name`` is what tables call it. ``seed`` is the algorithm's, and the dataset's when unset.
     With ``timeout`` (seconds) or ``isolate``, the fit runs in another process, where even a crash is a result.
     A dataset that was loaded from a folder keeps its runs there, and a finished run is returned as stored.
     """
     if not isinstance(data, Dataset):
         raise SpecError(f"data must come from dpgen.generate or dpgen.load, got {type(data).__name__}")
     _require_truth(data)
+    data.require_unchanged()
     algorithm = as_algorithm(BGM() if algorithm is None else algorithm, name)
     seed = data.spec.get("seed", 0) if seed is None else whole("seed", seed, low=0)
     timeout, threads, name = check_timeout(timeout), thread_count(workers), name_of(algorithm)
@@ -60,13 +61,16 @@ def evaluate(
     labels, outcome = _attempt(Fitting(data, algorithm, given, rows), timeout, isolate)
     if labels is not None:
         outcome |= vars(scores_of(Contingency.of(_paired(data, labels))))
-    at_home = (
-        data.spec.get("mixture") == TWIN and "mixture.fit" in data.spec and name in ("dpmm", "DirichletProcessMixture")
-    )
+    at_home = "mixture.fit" in data.spec and _is_our_estimator(algorithm)
     result = Result(
         algorithm=name, given_k=algorithm.given_k, at_home=at_home, **identity, **outcome, **reference(data)
     )
     return Result.from_record(folder, write_run(folder, vars(result), labels)) if folder else result
+
+
+def _is_our_estimator(algorithm: Algorithm) -> bool:
+    target = getattr(algorithm, "target", algorithm)
+    return isinstance(target, DPMM) or getattr(target, "__module__", "").startswith("dpgen.inference")
 
 
 def check_timeout(timeout: Any) -> float | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import xxhash
 
 from dpgen.arrays import Columns, Floats, Ints
 from dpgen.errors import SpecError
@@ -44,6 +45,8 @@ class Dataset:
     """What x0, x1, ... were called in the user's own data."""
     class_names: list[str] | None = None
     """What labels 0, 1, ... were called there."""
+
+    _seal: tuple[int, int] | None = None
 
     @cached_property
     def clusters(self) -> "pd.DataFrame":
@@ -95,6 +98,18 @@ class Dataset:
             parts.append((X[chosen], labels[chosen]))
         return rows, np.concatenate([X for X, _ in parts]), np.concatenate([labels for _, labels in parts])
 
+    def seal(self, X: Floats, labels: Ints, step: int = 1) -> None:
+        """Remember every ``step``-th row as it is now, for ``require_unchanged``."""
+        self._seal = step, _hash(X[::step], labels[::step])
+
+    def require_unchanged(self) -> None:
+        """Scores of edited rows would stand beside a reference, and in a folder, that belong to other data."""
+        if self._seal and self._seal[1] != _hash(self.X[:: self._seal[0]], self.labels[:: self._seal[0]]):
+            raise SpecError(
+                "X or labels was changed after the dataset was made. To transform the rows, do it inside the "
+                "algorithm (a scikit-learn pipeline, say), or score your own labels with dpgen.score"
+            )
+
     def row(self) -> dict[str, Any]:
         """The dataset's part of a JSON line."""
         folder = str(self.folder) if self.folder else None
@@ -104,6 +119,10 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"Dataset(n={self.n}, dim={self.dim}, k_true={self.k_true})"
+
+
+def _hash(*arrays: Any) -> int:
+    return hash(tuple(xxhash.xxh3_64_intdigest(np.ascontiguousarray(array).data) for array in arrays))
 
 
 def groups_of(spec: dict[str, Any], start: int, stop: int) -> Ints | None:
@@ -119,6 +138,7 @@ class Generated(Dataset):
         self.X, self.labels, self.mixture = X, labels, source.mixture if source.k else None
         self.column_names = source.facts().get("column_names")
         (self.n, self.dim), self.k_true = X.shape, source.k
+        self.seal(X, labels, step=1 + X.size // 2**16)  # a sample: hashing it all would slow generating by a tenth
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the source, which may hold a user's plug-ins."""

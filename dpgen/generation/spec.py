@@ -84,6 +84,8 @@ class Spec:
         for key in ("bayes_error", "overlap", "noise_dims", "scales", "rotate", "drift"):
             if counts and getattr(self, key) != OPTIONS[key]:
                 raise SpecError(f"{key} cannot go with shape=counts, whose rows must stay counts")
+        if self.mixture and getattr(self.shape, "nest", 1) > 1:
+            raise SpecError("shape.nest moves clusters, so it cannot go with mixture=; list equal means there instead")
         if self.bayes_error and self.overlap:
             raise SpecError("give bayes_error or overlap, not both: each chooses the clusters' spread")
         if (self.rotate or self.scales > 1) and self.columns > MAX_TRANSFORMED_DIM:

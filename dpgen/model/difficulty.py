@@ -68,8 +68,12 @@ def overlaps(mixture: Mixture, probe: Probe) -> Floats:
     return probe.values(mixture, np.ones(k), lambda joint, labels: _wins(joint, labels).sum(axis=0) * 2 / (k - 1))
 
 
-def _wins(joint: Floats, labels: Ints) -> np.ndarray:
-    return joint > joint[labels, np.arange(len(labels))]
+def _wins(joint: Floats, labels: Ints) -> Floats:
+    """(K, n): 1 where a cluster beats the row's own, and a half for a tie, as flat shapes often give."""
+    own = labels, np.arange(len(labels))
+    wins = (joint > joint[own]) + 0.5 * (joint == joint[own])
+    wins[own] = 0
+    return wins
 
 
 def pairwise_overlap(mixture: Mixture, rows_each: int = 100_000, seed: int = 0) -> Floats:

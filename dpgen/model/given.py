@@ -35,7 +35,11 @@ class GivenMixture:
             raise SpecError("mixture.means must list one point a component, such as [[0, 0], [4, 1]]")
         means = means.reshape(len(means), -1)
         k, dim = means.shape
-        listed: Any = self.covariances if np.iterable(self.covariances) else [self.covariances] * k
+        listed: Any = (
+            self.covariances
+            if np.iterable(self.covariances) and not isinstance(self.covariances, str)
+            else [self.covariances] * k
+        )
         weights = (1 / k,) * k if self.weights is None else normalised("mixture.weights", self.weights)
         for key, values in (("covariances", listed), ("weights", weights)):
             if len(values) != k:

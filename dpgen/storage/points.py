@@ -29,8 +29,7 @@ def _group_rows(dim: int) -> int:
     return max(64, rows_holding(2**20, dim), min(2**13, rows_holding(2**22, dim)))
 
 
-def check_room(out: Path, n: int, dim: int) -> None:
-    """Refuse a file of n rows that the disk or the format cannot hold."""
+def check_disk(out: Path, n: int, dim: int) -> None:
     needed = n * (8 * dim + 4)
     free = shutil.disk_usage(next(path for path in [out, *out.absolute().parents] if path.exists())).free
     if needed > free:
@@ -38,6 +37,11 @@ def check_room(out: Path, n: int, dim: int) -> None:
             f"n={n:,} at dim={dim:,} takes {readable_bytes(needed)} and the disk of {out} has "
             f"{readable_bytes(free)} free; lower n, or set out= to a larger disk"
         )
+
+
+def check_room(out: Path, n: int, dim: int) -> None:
+    """Refuse a file of n rows that the disk or the format cannot hold."""
+    check_disk(out, n, dim)
     most = MAX_COLUMN_CHUNKS // (dim + 1) * _group_rows(dim)
     if n > most:
         raise SpecError(f"one Parquet file holds {most:,} rows at dim={dim:,}, not n={n:,}; split it with shards=")

@@ -82,6 +82,7 @@ class StoredDataset(Dataset):
             labels[start : start + len(part)] = part
             start += len(part)
         vars(self).setdefault("labels", labels)  # they came along, so spare a second pass
+        self.seal(X, labels)
         return X
 
     @cached_property

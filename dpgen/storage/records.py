@@ -15,8 +15,9 @@ FORMAT_VERSION = 1
 
 def damaged(path: Path, cause: object) -> DamagedError:
     """The error for a file inside a dataset's or a run's folder."""
-    folder = path.parent.parent if path.parent.suffix == ".parquet" else path.parent
-    return DamagedError(f"{path} is damaged: {cause}. Delete {folder} and make it again")
+    if path.parent.suffix == ".parquet":
+        return DamagedError(f"{path} is damaged: {cause}. Delete that part, and run the command with shards= again")
+    return DamagedError(f"{path} is damaged: {cause}. Delete {path.parent} and make it again")
 
 
 def library_versions(*modules: str) -> dict[str, str]:

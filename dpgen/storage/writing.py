@@ -15,9 +15,9 @@ from dpgen.generation.source import Source
 from dpgen.generation.spec import GENERATOR_VERSION, Spec, essentials, spec_from_keywords
 from dpgen.machine import thread_count
 from dpgen.plugins import digest
-from dpgen.storage.atomic import remove_leftovers, staged
+from dpgen.storage.atomic import remove_leftovers, scratch, staged
 from dpgen.storage.parquet import FileEntry, check_size, read_parquet, write_parquet
-from dpgen.storage.points import Progress, check_room, write_points
+from dpgen.storage.points import Progress, check_disk, check_room, write_points
 from dpgen.storage.reading import CLUSTERS, MANIFEST, POINTS, SHARED, StoredDataset
 from dpgen.storage.records import library_versions, read_record, write_record
 from dpgen.storage.shards import MAX_SHARDS, Shards, refuse_unfinished
@@ -79,7 +79,10 @@ def write_shard(
     shards = Shards(folder, whole("shards", count, high=min(spec.n, MAX_SHARDS)))
     wanted = shards.missing() if shard is None else [whole("shard", shard, 0, shards.count - 1)]
     if folder.exists():
+        _restore_parts(shards, spec, wanted, threads)
         return _opened(folder, spec)
+    if shard is None:
+        check_disk(folder, spec.n * len(wanted) // shards.count, spec.columns)
     source = Source(spec)
     try:
         for index in wanted:
@@ -107,13 +110,30 @@ def _write_part(part: Path, source: Source, rows: range, threads: int, progress:
         )
 
 
+def _part_file(part: Path) -> str:
+    return f"{POINTS}/{part.name}.parquet"
+
+
+def _restore_parts(shards: Shards, spec: Spec, wanted: list[int], threads: int) -> None:
+    """Make again the parts that were deleted from a finished dataset, so that one bad part costs one shard."""
+    files = read_record(shards.dataset / MANIFEST)["files"]
+    for index in wanted:
+        name = _part_file(shards.part(index))
+        if name in files and not (shards.dataset / name).exists():
+            with scratch(shards.dataset.parent) as folder:
+                entry, _ = write_points(folder / POINTS, Source(spec), shards.rows(index, spec.n), threads, None)
+                if entry != files[name]:
+                    raise SpecError(f"{name} came out otherwise: use the shards=, CPU and pyarrow that first made it")
+                (folder / POINTS).rename(shards.dataset / name)
+
+
 def _join(shards: Shards, source: Source) -> None:
     """The parts are linked, not moved, so that a job killed here loses none."""
     files, sizes = {}, np.zeros(source.k, dtype=np.int64)
     with staged(shards.dataset) as stage:
         (stage / POINTS).mkdir()
         for part in map(shards.part, range(shards.count)):
-            record, name = read_record(part / PART), f"{POINTS}/{part.name}.parquet"
+            record, name = read_record(part / PART), _part_file(part)
             check_size(part / POINTS, record[POINTS])
             (stage / name).hardlink_to(part / POINTS)
             files[name] = record[POINTS]

@@ -72,6 +72,7 @@ def test_every_field_of_a_base_can_be_set(cli):
         ("n=", "n has no value"),
         ("n=1e14", "n must be"),
         ("n=9e12", "free"),
+        ("n=9e12 shards=90000", "free"),
         ("dim=1e6", "dim must be"),
         ("seed=-1", "seed must be"),
         ("repeats=0", "repeats must be"),

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -96,3 +98,22 @@ def test_a_skip_is_no_failure_and_noise_is_shown(cli):
     assert ran.code == 0
     assert "skipped" in ran.out
     assert "noise share" in cli("n=300", "algorithm=hdbscan").out
+
+
+def test_the_hash_of_unchanged_code_is_the_same_in_every_process(tmp_path):
+    """Else nothing would resume, and a report would take each run for another algorithm."""
+    (tmp_path / "methods.py").write_text(
+        "import dataclasses, logging, threading, numba, numpy as np\n"
+        "from sklearn.base import BaseEstimator\n"
+        "RNG, LOCK, LOG = np.random.default_rng(), threading.Lock(), logging.getLogger('x')\n"
+        "class Estimator(BaseEstimator):\n"
+        "    def fit(self, X, y=None, sample_weight=None):\n"
+        "        return RNG, LOCK, LOG, super(), X in {'a', 'b', 'c'}\n"
+        "@dataclasses.dataclass(frozen=True)\n"
+        "class Frozen:\n    k: int = 2\n    def fit_predict(self, X):\n        return compiled(X)\n"
+        "@numba.njit\ndef compiled(X):\n    return X[:, 0] > 0\n"
+    )
+    code = "from methods import *; from dpgen.evaluation.algorithms.foreign import as_algorithm as a\n"
+    code += "print([a(x).settings() for x in (Estimator, Estimator(), Frozen, Frozen(), compiled)])"
+    first, second = (subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) for _ in range(2))
+    assert first == second

@@ -1,4 +1,5 @@
 import functools
+import importlib
 
 import numpy as np
 import pytest
@@ -75,3 +76,45 @@ def test_stored_runs_tell_closures_and_nested_settings_apart(tmp_path):
     assert [dpgen.evaluate(data, cycling(k)).k_found for k in (2, 3, 2)] == [2, 3, 2]
     assert [dpgen.evaluate(data, make_pipeline(StandardScaler(), KMeans(k))).k_found for k in (2, 3)] == [2, 3]
     assert len(dpgen.load_results(tmp_path)) == 4
+
+
+def cycle(k, X):
+    return np.arange(len(X)) % k
+
+
+class Trailing:
+    def __init__(self, k):
+        self.lambda_ = k
+
+    def fit_predict(self, X):
+        return cycle(self.lambda_, X)
+
+
+class Slotted:
+    __slots__ = ("lambda_",)
+    __init__, fit_predict = Trailing.__init__, Trailing.fit_predict
+
+
+@pytest.mark.parametrize("make", [Trailing, Slotted, lambda k: functools.partial(cycle, k)])
+def test_settings_of_any_kind_tell_stored_runs_apart(make, tmp_path):
+    data = dpgen.load(dpgen.write(tmp_path, n=60))
+    assert [dpgen.evaluate(data, make(k)).k_found for k in (2, 3)] == [2, 3]
+
+
+def test_a_module_that_changes_while_it_is_loaded(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    data, file = dpgen.load(dpgen.write(tmp_path, n=60)), tmp_path / "live_method.py"
+    file.write_text("K = 2\ndef fit(X):\n    return [i % K for i in range(len(X))]\n")
+    module = importlib.import_module("live_method")
+    file.write_text(file.read_text().replace("% K", "% (K + 1)"))
+    assert dpgen.evaluate(data, module.fit).k_found == 2
+    assert dpgen.evaluate(data, importlib.reload(module).fit).k_found == 3
+    module.K = 4
+    assert dpgen.evaluate(data, module.fit).k_found == 5
+
+
+def test_edited_rows_are_not_scored_as_the_dataset(tmp_path):
+    for data in (dpgen.generate(), dpgen.load(dpgen.write(tmp_path))):
+        data.X /= data.X.std(axis=0)
+        with pytest.raises(dpgen.SpecError, match="was changed"):
+            dpgen.evaluate(data, halves)

@@ -70,12 +70,15 @@ def test_peak_memory_is_the_fits_own():
     assert dpgen.evaluate(DATA, taking(0), isolate=True).peak_memory_mb < 20
 
 
-def test_killing_dpgen_kills_the_fit(start, tmp_path):
+@pytest.mark.parametrize(("launcher", "how"), [("basic", "kill"), ("joblib", "kill"), ("joblib", "terminate")])
+def test_killing_dpgen_kills_the_fit(start, tmp_path, launcher, how):
+    more = ["-m", "seed=0,1", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"] * (launcher == "joblib")
     (tmp_path / "slow.py").write_text(
         "import os, pathlib, time\n"
         "def fit(X):\n    pathlib.Path('pid').write_text(str(os.getpid()))\n    time.sleep(300)\n"
     )
-    job, record = start("n=10", "algorithm._target_=slow.fit"), Path(tmp_path, "pid")
+    job, record = start("n=10", "algorithm._target_=slow.fit", *more), Path(tmp_path, "pid")
     wait_until(lambda: record.exists() and record.read_text())
-    job.kill()
+    getattr(job, how)()
+    job.wait(timeout=30)
     wait_until(lambda: is_gone(record.read_text()))

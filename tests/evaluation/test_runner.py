@@ -36,6 +36,7 @@ def test_oracle_past_its_budget_is_a_marked_estimate(monkeypatch):
     monkeypatch.setattr(oracle, "BUDGET", 10**6)
     estimate = oracle.reference(data)
     assert estimate["oracle_rows"] < exact["oracle_rows"] == data.n
+    assert "oracle_nca" not in estimate
     assert estimate["oracle_ari"] == pytest.approx(exact["oracle_ari"], abs=0.02)
 
 

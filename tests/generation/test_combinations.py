@@ -93,7 +93,7 @@ def test_a_users_own_shape_has_its_reference_after_loading(tmp_path):
 
 def test_a_mixture_file_and_its_soft_truth(cli):
     Path("two blobs.yaml").write_text(
-        "means: [[0, 0, 0], [3, 0, 0]]\ncovariances: [1e-1, [1, 2, 3]]\nweights: [3, 1]\n"
+        "means: [[0, 0, 0], [3, 0, 0]]\ncovariances: [1e-1, [1, 2, 3]]\nweights: [3, 1e0]\n"
     )
     ran = cli("generate", "mixture=two blobs.yaml", "outliers=0.1", "json=true")
     assert "normalised" in ran.err
@@ -138,6 +138,9 @@ def test_a_dataset_of_outliers_alone(cli):
         ("mixture.means=[[0],[1]] alpha=1", "alpha cannot go with mixture"),
         ("mixture.means=[[0],[1]] mixture.covariances=[1,-1]", "covariances[1]"),
         ("mixture=none.yaml", "cannot be read"),
+        ("prior.alpha=1 alpha=3", "prior.alpha cannot"),
+        ("mixture=a.yaml mixture.weights=[1]", "not both"),
+        ("mixture.means=[[0],[1]] shape=shell shape.nest=2", "shape.nest"),
         ("outliers=5", "outliers must be"),
     ],
 )

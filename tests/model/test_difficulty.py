@@ -53,3 +53,8 @@ def test_an_unreachable_target_names_the_range():
 def test_bayes_error_of_two_gaussians():
     data = dpgen.generate(mixture=dpgen.GivenMixture([[0], [2]]))
     assert reference(data)["bayes_error"] == pytest.approx(stats.norm.cdf(-1), abs=0.006)
+
+
+def test_ties_count_half_toward_overlap():
+    half_shared = dpgen.generate(mixture=dpgen.GivenMixture([[0], [3**0.5]]), shape=dpgen.Uniform())
+    np.testing.assert_allclose(dpgen.pairwise_overlap(half_shared.mixture), [[0, 0.25], [0.25, 0]], atol=0.005)

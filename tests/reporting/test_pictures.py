@@ -114,7 +114,7 @@ def test_projection_finds_the_clusters_among_louder_noise():
 
 
 def test_a_large_dataset_is_sampled_without_loading_it(tmp_path):
-    data = dpgen.load(dpgen.write(tmp_path, n=50_000), lazy=True)
+    data = dpgen.load(dpgen.write(tmp_path, n=200_000), lazy=True)
     figure = dpgen.plot(data, points=1000)
     assert "X" not in vars(data)
     assert "random sample of 1,000 rows" in words(figure)

@@ -66,3 +66,12 @@ def test_bad_shards(cli, tmp_path, words):
     assert ran.code == 2
     assert "shard" in ran.err
     assert not list(tmp_path.iterdir())
+
+
+def test_one_damaged_part_is_made_again_alone(cli, tmp_path):
+    folder = dpgen.write(tmp_path, n=3000, shards=3)
+    part = folder / "points.parquet/part-00001.parquet"
+    part.write_bytes(part.read_bytes()[:-1] + b"?")
+    assert "Delete that part" in cli("verify", f"data={folder}").err
+    part.unlink()
+    assert np.array_equal(dpgen.load(dpgen.write(tmp_path, n=3000, shards=3)).X, dpgen.generate(n=3000).X)

@@ -21,6 +21,7 @@ LONG_FIT = 10**5
 def tasks(job: Job) -> list[Task]:
     flag("plot", job["plot"])
     if job["data"] is None and job["shard"] is not None:
+        algorithm_of(job)
         return generate.tasks(job)  # one part cannot be scored
     if job["data"] is None:
         specs = job.specs()

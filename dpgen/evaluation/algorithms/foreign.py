@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dpgen.arrays import Floats
+from dpgen.checks import settle
 from dpgen.errors import SpecError
 from dpgen.evaluation.algorithms import TRUE_K, Algorithm, Fit, Given
 from dpgen.fingerprint import code_hash
-from dpgen.plugins import fields_of, plain
+from dpgen.plugins import digest, fields_of, plain
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,11 @@ class Foreign:
 
     @functools.cached_property
     def _settings(self) -> dict[str, Any]:
-        if inspect.isclass(self.target) or inspect.isfunction(self.target):
-            return plain(self.arguments) | {"code": code_hash(self.target)}
+        code = getattr(self.target, "py_func", self.target)  # what numba compiled
+        if inspect.isclass(code) or inspect.isfunction(code):
+            return plain(self.arguments) | {"code": code_hash(code)}
+        if isinstance(self.target, functools.partial):
+            return plain(self.target) | {"code": digest(plain(self.target))[:16]}
         owner = getattr(self.target, "__self__", self.target)
         method = {} if owner is self.target else {"method": self.target.__name__}
         return {"code": code_hash(type(owner))} | fields_of(owner) | method | plain(self.arguments)
@@ -67,11 +71,17 @@ class Foreign:
 
     def _all_arguments(self) -> dict[str, Any]:
         if _is_estimator(self.target) and not inspect.isclass(self.target):
-            return self.target.get_params() if hasattr(self.target, "get_params") else vars(self.target)
+            return (
+                self.target.get_params() if hasattr(self.target, "get_params") else getattr(self.target, "__dict__", {})
+            )
         required = {"k": TRUE_K, "seed": None, "random_state": None}
+        try:
+            parameters = inspect.signature(self.target).parameters
+        except ValueError:  # compiled code may have no signature
+            return self.arguments
         defaults = {
             name: required[name] if parameter.default is parameter.empty else parameter.default
-            for name, parameter in inspect.signature(self.target).parameters.items()
+            for name, parameter in parameters.items()
             if name in required or parameter.default is not parameter.empty
         }
         return defaults | self.arguments
@@ -91,13 +101,16 @@ def _unfitted_copy(estimator: Any, changes: dict[str, Any]) -> Any:
 
         return clone(estimator).set_params(**changes)
     model = copy.deepcopy(estimator)
-    vars(model).update(changes)
+    settle(model, **changes)
     return model
 
 
 def as_algorithm(target: Any, name: str | None = None, arguments: dict[str, Any] | None = None) -> Algorithm:
     """An algorithm from an adapter, a scikit-learn-style estimator or class, or a function of X."""
     if isinstance(target, Algorithm) and not inspect.isclass(target):
+        if name:
+            target = copy.copy(target)
+            settle(target, name=name)
         return target
     if isinstance(target, functools.partial) and not target.args:
         return as_algorithm(target.func, name, target.keywords)

@@ -2,8 +2,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from dpgen.arrays import Floats
-from dpgen.evaluation.algorithms import Fit, Given
+from dpgen.evaluation.algorithms import CannotRun, Fit, Given
 from dpgen.evaluation.algorithms.builtin import Builtin, ClusterCount, cluster_count
+
+MOST_DISTANCES = 10**10
 
 
 @dataclass(frozen=True)
@@ -20,5 +22,7 @@ class KMeans(Builtin):
         from sklearn import cluster
 
         k = cluster_count(self.n_clusters, given, X)
+        if k * len(X) > MOST_DISTANCES:
+            raise CannotRun(f"{len(X):,} rows times {k:,} centres is past {MOST_DISTANCES:.0e} distances a step")
         model = cluster.KMeans(k, n_init=self.n_init, max_iter=self.max_iter, random_state=given.seed).fit(X)
         return Fit(model.labels_, bool(model.n_iter_ < self.max_iter), predict=model.predict)
