@@ -93,7 +93,8 @@ def _data(value: Any, from_file: bool) -> str:
 
 def _ingredients(value: Any) -> list[Any]:
     if inspect.isclass(value):
-        members = vars(value).items()
+        # Python 3.14 keeps annotations in a function that closes over the class's own bookkeeping.
+        members = [(name, member) for name, member in vars(value).items() if not name.startswith("__annotate")]
         return [*value.__bases__, *(v for k, v in members if inspect.isfunction(v) or not k.startswith(("__", "_abc")))]
     used = [value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__]
     cells = [cell.cell_contents for cell in value.__closure__ or ()]

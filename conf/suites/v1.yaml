@@ -50,15 +50,21 @@ scenarios:
       shape: {_target_: dpgen.Shell, nest: 2}
       base: {_target_: dpgen.Normal, sigma0: 2}
   spheres:
-    tests: Nested hollow spheres of unequal weight
+    tests: Nested hollow spheres of long-tailed sizes
     spec:
+      alpha: 2
       n: 1500
       dim: 3
-      prior: {_target_: dpgen.Fixed, k: 4, weights: dirichlet, alpha: 4}
       shape: {_target_: dpgen.Shell, nest: 2, thickness: 0.04}
+      base: {_target_: dpgen.Normal, sigma0: 2.5}
   bananas:
-    tests: Curved clusters that hook into each other
-    spec: {n: 1000, prior: {_target_: dpgen.Fixed, k: 5}, shape: {_target_: dpgen.Curved}}
+    tests: Curved clusters of unequal weight that hook into each other
+    spec:
+      n: 1000
+      dim: 3
+      prior: {_target_: dpgen.Fixed, k: 6, weights: dirichlet, alpha: 1}
+      shape: {_target_: dpgen.Curved, thickness: 0.1}
+      base: {_target_: dpgen.Normal, sigma: 0.6}
   filaments:
     tests: Thin curves through four dimensions
     spec:

@@ -1,5 +1,6 @@
 """The files of a frozen suite, in conf/suites/."""
 
+import itertools
 import json
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -54,6 +55,15 @@ class Suite:
             described[key] = {"dataset": folder_name(spec)} | {ROW_NAMES.get(k, k): v for k, v in spec.items()}
         rows = read_scores(self.file("scores.csv"))
         return [described[key] | row for row in rows if (key := (row["scenario"], row["seed"])) in datasets]
+
+
+def scenarios_by_folder() -> dict[str, str]:
+    """The scenario of every suite's every dataset."""
+    names = {}
+    for suite in (suite_named(path.stem) for path in SUITES.glob("*.yaml")):
+        for scenario, seed in itertools.product(*suite.subset("all")):
+            names[folder_name(suite.spec(scenario, seed).describe())] = scenario
+    return names
 
 
 @cache

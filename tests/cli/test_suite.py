@@ -51,6 +51,9 @@ def test_a_newcomer_is_ranked_among_the_built_in_algorithms(cli):
     assert ran.code == 0
     assert ran.out.index("hdbscan") < ran.out.index("newcomer")
     assert len(dpgen.load_results("datasets")) == 18
+    assert cli("report", "file=report.md").code == 0
+    assert "| heavy-tails |" in (page := Path("report.md").read_text(encoding="utf-8"))
+    assert "scenario=" not in page
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in CONF.glob("algorithm/*.yaml") if path.stem != "command"))

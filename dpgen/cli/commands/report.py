@@ -1,6 +1,7 @@
 from functools import partial
 
 from dpgen.cli.commands import lines
+from dpgen.cli.frozen import scenarios_by_folder
 from dpgen.cli.job import Job, Outcome, Row, Task
 from dpgen.errors import SpecError
 from dpgen.reporting.report import report
@@ -15,7 +16,8 @@ def tasks(job: Job) -> list[Task]:
 def _report(job: Job) -> list[Row]:
     """A row for each algorithm; or, for a person, one row with the text."""
     file = None if job["file"] is None else job.path("file")
-    board = report(job.path("out"), file, metric=job["metric"], where=job["where"], heat_map=job["heat_map"])
+    options = {key: job[key] for key in ("metric", "where", "heat_map")}
+    board = report(job.path("out"), file, scenarios=scenarios_by_folder() if file else None, **options)
     if not job["json"]:
         return [{"text": board.text() + (f"\n\nreport: {file}" if file else "")}]
     common = dict.fromkeys(["dataset", "n", "dim", "k_true"]) | {"file": str(file) if file else None}

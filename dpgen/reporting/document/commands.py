@@ -59,7 +59,7 @@ def reproduction(grid: Grid, out: Path, own: Settings, filters: Filters) -> list
 
 def _recipe(case: Case) -> Sweep | None:
     """The keys that generate the dataset, if keys alone can."""
-    settings = case.settings
+    settings = {key: value for key, value in case.settings.items() if key != "scenario"}  # a name, not a key
     if real := settings.get("mixture.of"):
         data = str(Path(case.runs[0]["dataset"]).with_name(real))
         return _sweep({COMMAND: "twin", "data": data, "n": settings["n"], "seed": settings["seed"]})
