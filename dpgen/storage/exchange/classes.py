@@ -45,7 +45,7 @@ class Classes:
         index, distinct = as_numpy(encoded.indices), encoded.dictionary.to_pylist()
         if new := [i for i, cell in enumerate(distinct) if cell not in self._code_of_cell]:
             # Arrow too numbers values as they first appear, so the running maximum reaches each at its first row.
-            places = rows.places[np.searchsorted(np.maximum.accumulate(index), new)]
+            places = rows.places[np.maximum.accumulate(index).searchsorted(np.array(new, index.dtype))]
             for i, place in zip(new, places.tolist(), strict=True):
                 self._code_of_cell[distinct[i]] = self._code(distinct[i], place)
         return np.array([self._code_of_cell[cell] for cell in distinct], dtype=np.int32).take(index)

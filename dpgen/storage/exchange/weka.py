@@ -26,7 +26,7 @@ class _Lines:
     """The file's lines, with the declarations that the library misreads put simply.
 
     It ends a quoted name at the line's last quote, needs a space after a keyword, knows no dates, and cuts an
-    INTEGER of 1.5 to 1, which to Weka is any number.
+    INTEGER of 1.5 to 1, which to Weka is any number. So numbers stay text, which Arrow also converts faster.
     """
 
     def __init__(self, path: Path) -> None:
@@ -45,7 +45,7 @@ class _Lines:
         if not (found := _ATTRIBUTE.fullmatch(line)):
             return line
         self.names.append(found[3] or re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), found[2]))
-        kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", "NUMERIC", re.sub(r"(?i)^date\b.*", "STRING", found[4]))
+        kind = re.sub(r"(?i)^(integer|real|numeric|date)\b.*", "STRING", found[4])
         return f"@attribute a{len(self.names)} {kind}"
 
 
@@ -56,7 +56,6 @@ def read_arff(path: Path, header: bool | None) -> Table:
     lines = _Lines(path)
     content = arff.load(iter(lines), return_type=arff.DENSE_GEN)
     kinds = [kind for _, kind in content["attributes"]]
-    types = [pa.float64() if kind == "NUMERIC" else pa.string() for kind in kinds]
 
     def placed() -> Iterator[tuple[Any, ...]]:
         try:
@@ -67,9 +66,9 @@ def read_arff(path: Path, header: bool | None) -> Table:
 
     def batches() -> Iterator[Rows]:
         remaining = placed()
-        while rows := list(islice(remaining, batch_rows(4 * len(kinds)))):
+        while rows := list(islice(remaining, batch_rows(64 * len(kinds)))):
             *columns, places = zip(*rows, strict=True)
-            yield Rows([pa.array(cells, kind) for cells, kind in zip(columns, types, strict=True)], np.array(places))
+            yield Rows([pa.array(cells, pa.string()) for cells in columns], np.array(places))
 
     table = Table(path, lines.names, batches(), "line")
     table.label = table.names[-1] if isinstance(kinds[-1], list) else None
