@@ -72,8 +72,17 @@ def _table(
     names = layout.names and [from_spreadsheet_text(layout.names[j]) for j in kept]
     if names and names[0] and len(kept) > 1 and not any(names[1:]) and is_word(head.cells[kept[1]][0].as_py()):
         raise SpecError(f"{path} has the title {shown(names[0])} above its header; remove it")
-    narrowed = (Rows([rows.cells[j] for j in kept], rows.places) for rows in chain([head], batches))
-    table = Table(path, names, narrowed, unit)
+    table = Table(path, names, (_narrowed(f"{path}, {unit}", rows, kept) for rows in chain([head], batches)), unit)
     table.expect = lambda columns, kind: types.update({kept[j]: kind for j in columns})
     table.untyped, table.first_row_in_doubt, table.row_names = True, layout.first_row_in_doubt, layout.row_names
     return table
+
+
+def _narrowed(where: str, rows: Rows, kept: list[int]) -> Rows:
+    for j in sorted({*range(len(rows.cells))} - {*kept}):
+        if (filled := is_filled(rows.cells[j])).any():
+            raise SpecError(
+                f"{where} {rows.places[filled.argmax()]}: column {j + 1} has no heading, and its first value "
+                "only here; give it a heading, or remove it"
+            )
+    return Rows([rows.cells[j] for j in kept], rows.places)

@@ -153,13 +153,15 @@ class _Reading:
 
     def _column(self, j: int, codes: Ints) -> LabelColumn:
         classes, table = self._classes[j], self.table
-        if len(classes.codes) == self.n > 20 and all(isinstance(name, str) for name in classes.codes):
+        unshared = len(classes.codes) == self.n > 20
+        if unshared and all(isinstance(name, str) for name in classes.codes):
             problem = "no two rows have the same text, so these are not labels; ids go in a CSV column called id"
             raise table.error(table.head.places[0], j, problem)
         zero = _zero_is_noise(table.path, classes)
         name = table.names[j] if table.has_header or len(self._slots) > 1 else "label"
         zero_note = [f"the label 0 is noise in a clustbench file such as {table.path.name}"] * zero
-        return LabelColumn(name, codes, classes, zero, self.notes + zero_note)
+        id_note = [f"no two rows of {table.path.name} share a label; are these ids?"] * unshared
+        return LabelColumn(name, codes, classes, zero, self.notes + zero_note + id_note)
 
 
 def _choose_columns(table: Table, column: str | None) -> tuple[int | None, list[int]]:

@@ -117,7 +117,7 @@ def _lacks_a_heading(first: list[str], body: list[list[str]], quoted: bool) -> b
 
 
 def _is_header(first: list[str], body: list[list[str]]) -> bool:
-    if first[0] == "" and len(first) > 1 and first[1:] == [str(j) for j in range(len(first) - 1)]:
+    if first[:2] == ["", "0"] and all(cell in (str(j), "") for j, cell in enumerate(first[1:])):
         return True  # pandas' index, and its columns without names
     columns = list(zip(*(row for row in body if len(row) == len(first)), strict=True)) or [()] * len(first)
     # A heading is unlike all that stands under it, where c1 is like c2.

@@ -131,6 +131,12 @@ def test_text_is_read_without_loading_pandas():
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)})
 
 
+def test_a_column_whose_values_start_late_is_not_lost(monkeypatch):
+    monkeypatch.setattr(parsing, "BLOCK", 20)
+    with pytest.raises(SpecError, match="line 31: column 2 has no heading"):
+        from_text("1.5,,3\n" * 30 + "1.5,2,3\n")
+
+
 def test_columns_choose_and_order_the_features():
     data = from_text("id,a,town,b,kind\n5,1,Rome,2,u\n6,3,,4,v\n", columns=["B", "a", "id"], label="kind")
     assert (data.X.tolist(), data.column_names) == ([[2, 1, 5], [4, 3, 6]], ["b", "a", "id"])

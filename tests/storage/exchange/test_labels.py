@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dpgen import SpecError
 from dpgen.storage.exchange import parsing, typed
-from dpgen.storage.exchange.labels import read_label_file
+from dpgen.storage.exchange.labels import read_label_columns, read_label_file
 
 LABELS = np.array([0, 2, 2, -1, 1, 0, 7, 1])
 N = len(LABELS)
@@ -44,6 +44,7 @@ WRITERS = {
     "r-table-no-quotes.txt": lines("x\n", "{j} {v}"),
     "r-table-no-quotes.tsv": lines("x\n", "{j}\t{v}"),
     "savez.npz": lambda path: np.savez(path, labels=LABELS),
+    "series-saved-by-excel.csv": lines(",0,\n", "{i},{v},"),
     "excel.csv": lines("\ufeffid;cluster;\r\n", "{j}; {v};", "\r\n"),
     "excel-sep.csv": lines("sep=;\rid;cluster\r", "{j};{v}", "\r"),
     "book.xlsx": SHUFFLED.to_excel,
@@ -149,6 +150,12 @@ def test_a_bad_cell_in_a_later_batch(read, batching, row, message):
     rows[40:41], rows[91:92] = ["", rows[40]], ["  ", row]
     with pytest.raises(SpecError, match=f"line 94.*{message}"):
         read("\n".join(["id,c", *rows]), 100)
+
+
+def test_row_numbers_without_their_labels_are_pointed_out(tmp_path):
+    pd.Series([None] * 30).to_csv(tmp_path / "a.csv", header=False)
+    (column,) = read_label_columns(tmp_path / "a.csv", 30)
+    assert "are these ids?" in column.notes[0]
 
 
 def test_pickled_labels_are_not_loaded(tmp_path):
