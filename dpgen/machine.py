@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -87,9 +87,9 @@ def single_threaded_blas() -> AbstractContextManager[Any]:
     return limited_threads(1)
 
 
-def threaded(function: Callable[[Item], Made], items: Sequence[Item], threads: int) -> Iterator[Made]:
+def threaded(function: Callable[[Item], Made], items: Iterable[Item], threads: int) -> Iterator[Made]:
     """``map`` on threads, in order, never more than ``threads`` results ahead of the consumer."""
-    if threads == 1 or len(items) <= 1:
+    if threads == 1 or (isinstance(items, Sized) and len(items) <= 1):
         yield from map(function, items)
         return
     pending: deque[Future[Made]] = deque()

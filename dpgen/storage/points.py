@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dpgen.arrays import Columns, Ints
+from dpgen.arrays import Columns, Floats, Ints
 from dpgen.errors import SpecError
 from dpgen.generation.dataset import groups_of
 from dpgen.generation.source import Source
@@ -47,6 +47,13 @@ def check_room(out: Path, n: int, dim: int) -> None:
         raise SpecError(f"one Parquet file holds {most:,} rows at dim={dim:,}, not n={n:,}; split it with shards=")
 
 
+def _transpose(X: Floats, out: Floats) -> None:
+    """In strips that stay in the cache, which is some four times faster."""
+    step = max(32, 2**13 // X.shape[1])
+    for start in range(0, len(X), step):
+        out[:, start : start + step] = X[start : start + step].T
+
+
 def write_points(
     path: Path, source: Source, rows: range, threads: int, progress: Progress | None
 ) -> tuple[FileEntry, Ints]:
@@ -62,7 +69,7 @@ def write_points(
             X, skipped = block[: stop - start], max(0, first - start)  # a shard can begin inside a block
             here = slice(start + skipped - first, stop - first)
             labels[here] = source.fill(start, X)[skipped:]
-            columns[:, here] = X[skipped:].T
+            _transpose(X[skipped:], columns[:, here])
         table = {f"x{j}": column for j, column in enumerate(columns)} | {"label": labels}
         if (groups := groups_of(description, first, last)) is not None:
             table["group"] = groups

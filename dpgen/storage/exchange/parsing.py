@@ -48,13 +48,12 @@ def text_blocks(file: TextIO) -> Iterator[str]:
 def parsed_blocks(where: str, blocks: Iterator[str], layout: Layout, types: dict[int, Any]) -> Iterator[Rows]:
     """Columns are trimmed text, or of their ``types`` where all of a block's cells are. Those may be set later."""
     line, threads = layout.skip + 1, min(thread_count(), MOST_THREADS)
-    count = 1  # the first rows tell the reader what types to ask for
+    texts = filter(None, blocks)
     try:
-        while group := list(islice(filter(None, blocks), count)):
+        for group in (list(islice(texts, 1)), texts):  # the first rows tell the reader what types to ask for
             for (cells, places), lines in threaded(partial(_rows, layout, types), group, threads):
                 yield Rows(cells, line + places)
                 line += lines
-            count = 4 * threads
     except _BadLine as error:
         raise SpecError(f"{where} {line + error.index}: {error.problem}") from None
 
