@@ -11,6 +11,7 @@ from scipy.special import gammaln
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference import kernels
+from dpgen.inference.indexing import group
 
 NO_TARGETS = np.empty(0, dtype=np.int64)
 
@@ -37,6 +38,11 @@ class Prior:
         return np.asarray(np.linalg.cholesky(self.covariance), dtype=float)
 
     @cached_property
+    def log_volume(self) -> float:
+        """What whitening adds to a log density."""
+        return float(np.log(np.diag(self.factor)).sum())
+
+    @cached_property
     def whitener(self) -> Floats:
         return np.asarray(np.linalg.inv(self.factor.T), dtype=float)
 
@@ -60,7 +66,8 @@ class Partition:
     def __init__(self, Z: Floats, labels: Ints, prior: Prior) -> None:
         n, dim = Z.shape
         self.Z, self.labels, self.prior = Z, labels.astype(np.int64), prior
-        self.rivals, self.doubts, self.log_chances = np.full(n, -1), np.zeros(n), np.zeros(n)
+        self.rivals = np.full(n, -1)
+        self.doubts, self.log_chances, self.log_densities = np.zeros((3, n))
         counts = np.arange(n + 1)
         tables = prior.log_heights(counts), np.log(np.maximum(counts, 1))
         self.slots = kernels.Slots(
@@ -108,7 +115,7 @@ class Partition:
     ) -> None:
         """A Gibbs step for each of ``rows``; see ``kernels.sweep``."""
         log_alpha = -math.inf if twins else math.log(self.prior.alpha)
-        records = self.rivals, self.doubts, self.log_chances
+        records = self.rivals, self.doubts, self.log_chances, self.log_densities
         while len(rows):
             work = np.empty(len(self.slots.counts), dtype=np.int64), np.empty(len(self.slots.counts))
             draws = rng.random(len(rows))
@@ -117,15 +124,3 @@ class Partition:
             )
             if len(rows := rows[done:]):
                 self._grow()
-
-
-def group(labels: Ints, count: int) -> list[Ints]:
-    """The positions of each label below ``count``, in order."""
-    order = np.argsort(labels.astype(np.min_scalar_type(count)), kind="stable")
-    ends = np.bincount(labels, minlength=count).cumsum().tolist()
-    return [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
-
-def compact(labels: Ints) -> Ints:
-    """The same partition, numbered without gaps."""
-    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]

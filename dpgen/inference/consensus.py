@@ -3,7 +3,7 @@
 import numpy as np
 
 from dpgen.arrays import Ints
-from dpgen.inference.conjugate import compact
+from dpgen.inference.indexing import compact
 
 
 def votes(draws: Ints) -> tuple[Ints, Ints]:

@@ -1,23 +1,30 @@
 """The scikit-learn face of the Dirichlet-process mixture."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator, RandomState
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from dpgen.arrays import Floats, Ints
-from dpgen.checks import whole
-from dpgen.inference import fitting
-from dpgen.inference.gaussians import Weighed
+from dpgen.checks import number, whole
+from dpgen.errors import SpecError
+from dpgen.inference import fitting, search
+from dpgen.inference.clusters import Clusters
+from dpgen.inference.conjugate import Partition
 from dpgen.inference.predictive import draw_mixture
-from dpgen.machine import single_threaded_blas, thread_count
+from dpgen.inference.sampler import Posterior, prior_of, run_chain
+from dpgen.inference.units import Units
+from dpgen.machine import memory_shortfall, require_memory, single_threaded_blas, thread_count
+from dpgen.model.bases import Base
+from dpgen.model.bases.wishart import MAX_DIM
 from dpgen.model.components import Elliptical
 
-NEGLIGIBLE = 40.0
-"""A term smaller than the largest by this much, in logs, is lost to rounding."""
+FLOATS = (np.float64, np.float32)
+MAX_SAMPLED_ROWS = 20_000
 
 
 class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -46,35 +53,29 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
     def fit(self, X: Any, y: Any = None) -> Self:
         threads, rng = self._threads(), self._rng()
-        X = validate_data(self, X, dtype=[np.float64, np.float32])
+        X = _within_limits(validate_data(self, X, dtype=FLOATS))
         with single_threaded_blas():
-            fitted = fitting.fit(X, rng, threads)
-            self._units, self._gaussians = fitted.units, fitted.gaussians
-            means, covariances = fitted.gaussians.moments()
-            self.means_, self.covariances_ = self._units.means(means), self._units.definite(covariances)
-        self.weights_ = fitted.gaussians.sizes / fitted.gaussians.sizes.sum()
-        self.labels_, self.n_clusters_ = fitted.labels, len(self.weights_)
-        self.alpha_, self.converged_ = fitted.alpha, fitted.converged
+            clusters, self.labels_, self.alpha_, self.converged_ = fitting.fit(X, rng, threads)
+            if shortfall := memory_shortfall(40 * len(clusters.owner) * X.shape[1] ** 2):
+                raise SpecError(f"covariances_ of {clusters.count:,} clusters at dim={X.shape[1]:,} {shortfall}")
+            self.weights_, means, covariances = clusters.pooled(
+                clusters.gaussians.weights, *clusters.gaussians.moments()
+            )
+            self.means_, self.covariances_ = clusters.units.means(means), clusters.units.definite(covariances)
+        self._clusters, self.n_clusters_ = clusters, clusters.count
         return self
 
     def predict(self, X: Any) -> Ints:
         """(n,) the likeliest cluster of each row."""
-        return self._scan(X, 0.0, lambda weighed: weighed.labels)
+        return self._ask(Clusters.label, X)
 
     def predict_proba(self, X: Any) -> Floats:
         """(n, K) the probability of each cluster."""
-
-        def spread_out(weighed: Weighed) -> Floats:
-            probabilities = np.zeros((len(weighed.labels), self.n_clusters_))
-            probabilities[weighed.shares.rows, weighed.shares.clusters] = weighed.shares.amounts
-            return probabilities
-
-        return self._scan(X, NEGLIGIBLE, spread_out)
+        return self._ask(Clusters.probabilities, X)
 
     def score_samples(self, X: Any) -> Floats:
         """(n,) the log density of each row, over the columns that varied freely in the fit."""
-        log_densities = self._scan(X, NEGLIGIBLE, lambda weighed: weighed.log_densities)
-        return log_densities - np.log(np.diag(self._gaussians.prior.factor) * self._units.scales).sum()
+        return self._ask(Clusters.log_densities, X)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean of ``score_samples``."""
@@ -83,11 +84,12 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
     def sample(self, n_samples: int = 1) -> tuple[Floats, Ints]:
         """Rows drawn from the fitted mixture, and their clusters."""
         check_is_fitted(self)
-        rng, n = self._rng(), whole("n_samples", n_samples)
-        means, covariances = self._gaussians.moments()
-        labels, Y = rng.choice(self.n_clusters_, n, p=self.weights_), rng.standard_normal((n, means.shape[1]))
-        Elliptical(means, np.asarray(np.linalg.cholesky(covariances), dtype=float)).place(Y, labels)
-        return self._units.means(Y), labels
+        rng, n, gaussians = self._rng(), whole("n_samples", n_samples), self._clusters.gaussians
+        require_memory(n, 2 * self.n_features_in_, "ask for fewer rows")
+        means, covariances = gaussians.moments()
+        picks, Y = rng.choice(len(means), n, p=gaussians.weights), rng.standard_normal((n, means.shape[1]))
+        Elliptical(means, np.asarray(np.linalg.cholesky(covariances), dtype=float)).place(Y, picks)
+        return self._clusters.units.means(Y), self._clusters.owner[picks]
 
     def posterior_mixture(self, rng: Generator, n: int) -> tuple[Floats, Floats, Floats]:
         """One draw of the weights, means and covariances from their posterior, given the fitted clusters.
@@ -96,16 +98,40 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         singular along a column that was constant, or a linear function of others.
         """
         check_is_fitted(self)
+        clusters = self._clusters
         with single_threaded_blas():
-            weights, means, covariances = draw_mixture(self._gaussians, self.alpha_, rng, whole("n", n))
-            return weights, self._units.means(means), self._units.covariances(covariances)
+            drawn = draw_mixture(clusters.gaussians, self.alpha_, rng, whole("n", n))
+            weights, means, covariances = clusters.pooled(*drawn)
+            return weights, clusters.units.means(means), clusters.units.covariances(covariances)
 
-    def _scan(self, X: Any, slack: float, use: Callable[[Weighed], Any]) -> Any:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
+    def sample_posterior(
+        self, X: Any, draws: int = 1000, *, burn_in: int = 100, base: Base | None = None, alpha: float | None = None
+    ) -> Posterior:
+        """Partitions of X into Gaussians, drawn from their posterior. It needs no fit, and changes none.
+
+        ``base``, a ``Normal`` or ``NormalInverseWishart`` in the units of X, fixes the clusters' prior, which is
+        otherwise learnt from X. ``alpha`` is drawn along with the partitions unless it is given.
+        """
+        draws, burn_in, rng = whole("draws", draws), whole("burn_in", burn_in, low=0), self._rng()
+        fixed: dict[str, Any] = {} if alpha is None else {"alpha": number("alpha", alpha)}
+        X = _within_limits(check_array(X, dtype=np.float64, order="C"))
+        if len(X) > MAX_SAMPLED_ROWS:
+            raise SpecError(f"sample_posterior takes at most {MAX_SAMPLED_ROWS:,} rows, got {len(X):,}")
+        if shortfall := memory_shortfall(4 * draws * len(X)):
+            raise SpecError(f"draws={draws:,} of {len(X):,} rows {shortfall}")
+        prior = None if base is None else prior_of(base, X.shape[1])
         with single_threaded_blas():
-            parts = self._gaussians.scan(X, self._units, slack, self._threads(), lambda _, weighed: use(weighed))
-            return np.concatenate(list(parts))
+            Y = Units.of(X, np.arange(len(X))).standard(X, rng)
+            mode = search.find(Y, rng)
+            Z = mode.prior.whiten(Y) if prior is None else prior.whiten(X)
+            start = Partition(Z, mode.labels, replace(prior or mode.prior, **fixed))
+            return run_chain(start, draws, burn_in, alpha is None, rng)
+
+    def _ask(self, question: Callable[[Clusters, Floats, int], Any], X: Any) -> Any:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=FLOATS, reset=False)
+        with single_threaded_blas():
+            return question(self._clusters, X, self._threads())
 
     def _threads(self) -> int:
         return thread_count(None if self.n_jobs in (None, -1) else whole("n_jobs", self.n_jobs, high=4096))
@@ -116,3 +142,9 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         if self.random_state is None or isinstance(self.random_state, Generator):
             return np.random.default_rng(self.random_state)
         return np.random.default_rng(whole("random_state", self.random_state, low=0))
+
+
+def _within_limits(X: Floats) -> Floats:
+    if X.shape[1] > MAX_DIM:
+        raise SpecError(f"X may have at most {MAX_DIM:,} columns, got {X.shape[1]:,}; reduce them first, as by PCA")
+    return X

@@ -4,17 +4,21 @@ A row enters such a sample with a known chance: low in a large cluster, high in 
 cluster explains it. Weighting by those chances then gives the mixture of the whole dataset.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference import search
-from dpgen.inference.conjugate import Partition, compact
+from dpgen.inference.clusters import Clusters
+from dpgen.inference.conjugate import Partition
 from dpgen.inference.consensus import votes
 from dpgen.inference.gaussians import Gaussians, Shares, Weighed
+from dpgen.inference.grouping import owners
 from dpgen.inference.hyperparameters import concentration
+from dpgen.inference.indexing import compact
 from dpgen.inference.seeding import oversegment
 from dpgen.inference.units import Units
 
@@ -29,11 +33,8 @@ POLISH = 6
 """The final estimates rest on a sample this many times larger."""
 
 
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    units: Units
-    gaussians: Gaussians
-    """Largest first; each is the likeliest for some row."""
+class Fitted(NamedTuple):
+    clusters: Clusters
     labels: Ints
     alpha: float
     converged: bool
@@ -44,22 +45,27 @@ def fit(X: Floats, rng: Generator, threads: int) -> Fitted:
     rows = np.arange(n) if n <= 1.5 * FIRST_ROWS else np.sort(rng.choice(n, FIRST_ROWS, replace=False))
     units = Units.of(X, rows)
     Y = units.standard(X[rows], rng)
-    mode = search.climb(Y, search.start(Y, rng), rng)
-    gaussians = _average(Y, mode, np.full(len(rows), n / len(rows)), rng)[0]
+    mode = search.find(Y, rng)
+    gaussians = _average(Y, mode, np.full(len(rows), n / len(rows)), rng, 20 if len(rows) == n else 5)[0]
     if len(rows) == n:
         labels, converged = _survey(X, units, gaussians, threads).labels, mode.converged
     else:
         gaussians, labels, converged = _extend(X, units, gaussians, rng, threads)
-    sizes = np.bincount(labels, minlength=len(gaussians.sizes))
-    order = np.argsort(-sizes, kind="stable")
-    kept = order[: np.count_nonzero(sizes)]
-    alpha = mode.prior.alpha if len(rows) == n else concentration(len(kept), n)
-    return Fitted(units, gaussians.take(kept), np.argsort(order)[labels], alpha, converged)
+    clusters, labels = Clusters(units, gaussians, np.arange(len(gaussians.sizes))).ranked(labels)
+    strays = max(mode.labels.max() + 1 - len(clusters.owner), 0) if len(rows) == n else 0
+    clusters = replace(clusters, owner=owners(clusters.gaussians, rng))
+    if clusters.count < len(clusters.owner):
+        before, strays = 0, 0
+        while clusters.count != before:  # a cluster that loses its last row is dropped
+            before = clusters.count
+            clusters, labels = clusters.ranked(clusters.label(X, threads))
+    # Rows that stray into clusters of their own in the draws are left out of the labels, but tell of alpha.
+    return Fitted(clusters, labels, concentration(clusters.count + int(strays), n), converged)
 
 
-def _average(Y: Floats, mode: search.Mode, stands_for: Floats, rng: Generator) -> tuple[Gaussians, Ints]:
+def _average(Y: Floats, mode: search.Mode, stands_for: Floats, rng: Generator, draws: int) -> tuple[Gaussians, Ints]:
     """The clusters that most draws from the posterior agree on, and the labels of these rows."""
-    labels, named = votes(search.draw(Y, mode, rng))
+    labels, named = votes(search.draw(Y, mode, rng, draws))
     codes, counts = np.unique(named * len(Y) + np.arange(len(Y)), return_counts=True)
     shares = Shares(codes % len(Y), codes // len(Y), counts / len(named))
     return Gaussians.fit(mode.prior.whiten(Y), shares, mode.prior, stands_for), labels
@@ -125,8 +131,8 @@ def _search_again(
     strange = np.isin(rows, survey.strange)
     if strange.any():
         labels[strange] = len(gaussians.sizes) + oversegment(prior.whiten(Y[strange]), rng)
-    mode = search.climb(Y, search.Mode(prior, compact(labels)), rng, cold=False)
-    gaussians, labels = _average(Y, mode, stands_for, rng)
+    mode = search.climb(Y, search.Mode(prior, compact(labels)), rng)
+    gaussians, labels = _average(Y, mode, stands_for, rng, 20)
     return _without_tails(mode.prior.whiten(Y), labels, stands_for, gaussians), mode.converged
 
 
@@ -137,7 +143,7 @@ def _without_tails(Z: Floats, labels: Ints, stands_for: Floats, gaussians: Gauss
     if favoured.all() or not favoured.any():
         return gaussians
     rows, large = np.flatnonzero(favoured[labels]), gaussians.take(np.flatnonzero(~favoured))
-    as_tails = np.concatenate(list(large.scan(Z[rows], None, 6.0, 1, lambda _, weighed: weighed.log_densities)))
+    as_tails = large.log_densities(Z[rows])
     as_tails += np.log(large.sizes.sum() / boosts[labels[rows]])
     apart = Partition(Z[rows], labels[rows], gaussians.prior).log_scores()
     gains = apart - np.bincount(labels[rows], as_tails, len(apart))

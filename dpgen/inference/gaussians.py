@@ -7,11 +7,13 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import chdtri, fdtri
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference import kernels
-from dpgen.inference.conjugate import Prior, group
+from dpgen.inference.conjugate import Prior
+from dpgen.inference.indexing import group
 from dpgen.inference.units import Units
 from dpgen.machine import threaded
 
@@ -36,6 +38,12 @@ class Weighed(NamedTuple):
     """Squared, from the row's cluster."""
     log_densities: Floats
     shares: Shares
+
+    def probabilities(self, owner: Ints) -> Floats:
+        """(n, clusters), where Gaussian k is part of cluster ``owner[k]``."""
+        n, count = len(self.labels), int(owner.max()) + 1
+        cells = self.shares.rows * count + owner[self.shares.clusters]
+        return np.bincount(cells, self.shares.amounts, n * count).astype(float, copy=False).reshape(n, count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +86,23 @@ class Gaussians:
         fields = {name: getattr(self, name)[clusters] for name in ("sizes", "counts", "means", "scatters")}
         return replace(self, **fields)
 
+    def scattered(self, rng: Generator) -> "Gaussians":
+        """The same Gaussians, of unshared covariances, with means like those that the prior would lead to."""
+        kappa = self.prior.kappa
+        means = (self._factors @ rng.standard_normal((*self.means.shape, 1)))[..., 0]
+        means *= np.sqrt(self.counts / (self.counts + kappa) / kappa)[:, None]
+        moved = replace(self, means=means)
+        vars(moved).update(_shapes=self._shapes._replace(means=means), _factors=self._factors)
+        return moved
+
+    @cached_property
+    def _factors(self) -> Floats:
+        return np.asarray(np.linalg.cholesky(self.scatters), dtype=float)
+
+    @property
+    def weights(self) -> Floats:
+        return self.sizes / self.sizes.sum()
+
     @property
     def widening(self) -> Floats:
         """What doubt about each mean multiplies its covariance by."""
@@ -89,6 +114,14 @@ class Gaussians:
         covariances = self.prior.covariance if self.prior.shared else factor @ self.scatters @ factor.T
         return self.prior.mean + self.means @ factor.T, self.widening[:, None, None] * covariances
 
+    def bhattacharyya(self, first: Ints, second: Ints) -> Floats:
+        """The Bhattacharyya distance within each pair, of unshared covariances."""
+        gaps = self.means[first] - self.means[second]
+        between = (self.scatters[first] + self.scatters[second]) / 2
+        log_volumes = np.log(np.diagonal(self._factors, axis1=1, axis2=2)).sum(axis=1)
+        unlike = np.linalg.slogdet(between)[1] - log_volumes[first] - log_volumes[second]
+        return (gaps * np.linalg.solve(between, gaps[..., None])[..., 0]).sum(axis=1) / 8 + unlike / 2
+
     def reach(self, chance: float) -> Floats:
         """The squared distance that a row of each cluster exceeds with this chance."""
         dim = self.means.shape[1]
@@ -99,12 +132,11 @@ class Gaussians:
     @cached_property
     def _shapes(self) -> kernels.Shapes:
         dim, precisions = self.means.shape[1], 1 / self.widening
-        log_peaks = np.log(self.sizes / self.sizes.sum()) + dim / 2 * np.log(precisions / (2 * math.pi))
+        log_peaks = np.log(self.weights) + dim / 2 * np.log(precisions / (2 * math.pi))
         roots, least = self.scatters, precisions
         if not self.prior.shared:
-            factors = np.linalg.cholesky(self.scatters)
-            roots = np.ascontiguousarray(np.linalg.inv(factors))
-            log_peaks -= np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
+            roots = np.ascontiguousarray(np.linalg.inv(self._factors))
+            log_peaks -= np.log(np.diagonal(self._factors, axis1=1, axis2=2)).sum(axis=1)
             least = precisions / _largest_eigenvalues(self.scatters)
         return kernels.Shapes(self.means.copy(), roots.copy(), precisions, least, log_peaks, np.empty((3, dim)))
 
@@ -116,6 +148,10 @@ class Gaussians:
         entries, amounts = np.empty((2, room), dtype=np.int64), np.empty(room)
         end = kernels.weigh(shapes, Z, shapes.means @ Z.T, slack, labels, results, entries, amounts)
         return Weighed(labels, results[0], results[1], Shares(entries[0, :end], entries[1, :end], amounts[:end]))
+
+    def log_densities(self, Z: Floats) -> Floats:
+        """Of whitened rows, to a few digits."""
+        return np.concatenate(list(self.scan(Z, None, 7.0, 1, lambda _, weighed: weighed.log_densities)))
 
     def scan(
         self, X: Floats, units: Units | None, slack: float, threads: int, use: Callable[[slice, Weighed], Made]
@@ -143,6 +179,11 @@ def _largest_eigenvalues(matrices: Floats) -> Floats:
 def _whitening(units: Units, prior: Prior, rows: int) -> Callable[[Floats], Floats]:
     """``prior.whiten(units.standard(X))`` as one subtraction and one product."""
     centres = np.tile(units.means(prior.mean), (rows, 1))  # NumPy broadcasts slowly over short rows
+    if len(units.columns) == len(units.centre) and not np.triu(prior.covariance, 1).any():
+        factors = np.tile(np.diag(prior.whitener) / units.scales, (rows, 1))
+        return lambda X: np.multiply(
+            offsets := np.subtract(X, centres[: len(X)], order="C"), factors[: len(X)], offsets
+        )
     matrix = np.zeros((len(units.centre), len(prior.mean)))
     matrix[units.columns] = prior.whitener / units.scales[:, None]
     return lambda X: (X - centres[: len(X)]) @ matrix

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import digamma, gammaln
+from scipy.special import betaln, digamma, gammaln
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference.conjugate import Partition, Prior
@@ -11,14 +11,19 @@ from dpgen.inference.conjugate import Partition, Prior
 SMALLEST_VARIANCE = 1e-14
 """In columns of unit spread."""
 CLUSTERS_FOR_NU = 48
-EXCESSES = np.geomspace(1.5, 6000, 19)
+EXCESSES = np.geomspace(1, 4096, 19)
 """The values of nu - dim + 1 that are tried."""
 PRICE_OF_NU = 2.0
 """The log evidence that separate covariances must gain over a shared one."""
 
 
-def concentration(clusters: float, n: int) -> float:
-    """The posterior mode of log alpha, under the vague prior 1 / (1 + alpha)^2."""
+def log_concentration_posterior(alpha: float, clusters: int, n: int) -> float:
+    """The density of log alpha, up to a constant, when alpha has the vague prior 1 / (1 + alpha)^2."""
+    return clusters * math.log(alpha) + betaln(alpha + 1, n) + math.log(alpha + n) - 2 * math.log1p(alpha)
+
+
+def concentration(clusters: int, n: int) -> float:
+    """Where that density peaks."""
     alpha = 1.0
     for _ in range(25):
         alpha = clusters / (digamma(alpha + n) - digamma(alpha + 1) + 2 / (1 + alpha))
@@ -37,18 +42,27 @@ def first_prior(X: Floats, labels: Ints) -> Prior:
 
 
 def learn(partition: Partition, correlated: bool, free: bool) -> Prior:
-    """A better prior: with a covariance that may be ``correlated``, and with nu set ``free`` to change."""
-    prior, used = partition.prior, partition.used
+    """A better prior: with a covariance that may be ``correlated``, and with nu set ``free`` to change.
+
+    Covariance and nu are learnt from the scatter within clusters alone. If the clusters' means had a say, a
+    direction that tells clusters apart could be mistaken for one along which they are all long.
+    """
+    prior, slots = partition.prior, partition.slots
     shift, kappa = _locations(partition)
-    stretch = _stretch(partition)
-    nu = prior.nu
-    if free:
-        nu, scale = _degrees_of_freedom(partition)
-        stretch *= scale / np.exp(np.linalg.slogdet(stretch)[1] / len(stretch))
-    counts = partition.slots.counts[used]
-    rows = float(np.sum(1 / (1 / counts + 1 / prior.nu)))
-    covariance = _shrunk(prior.factor @ stretch @ prior.factor.T, rows if correlated else 0)
-    return Prior(prior.mean + prior.factor @ shift, covariance, kappa, nu, concentration(len(used), len(partition.Z)))
+    covariance, nu, several = prior.covariance, prior.nu, np.flatnonzero(slots.counts > 1)
+    if len(several):
+        averages = slots.means * (1 + slots.kappa / np.maximum(slots.counts, 1))[:, None]
+        offsets = partition.Z - averages[partition.labels]
+        stretch = _pooled(offsets, partition) if prior.shared else _stretch(averages[several], several, partition)
+        rows = float(np.sum(1 / (1 / (slots.counts[several] - 1) + 1 / prior.nu)))
+        covariance = _shrunk(prior.factor @ stretch @ prior.factor.T, rows if correlated else 0)
+        if free:
+            nu, scale = _degrees_of_freedom(*_spectra(offsets, several, partition), prior.shared)
+            if not (prior.shared and math.isinf(nu)):
+                log_growth = np.linalg.slogdet(covariance)[1] - 2 * prior.log_volume
+                covariance *= scale / math.exp(log_growth / len(covariance))
+    alpha = concentration(len(partition.used), len(partition.Z))
+    return Prior(prior.mean + prior.factor @ shift, covariance, kappa, nu, alpha)
 
 
 def _locations(partition: Partition) -> tuple[Floats, float]:
@@ -62,23 +76,31 @@ def _locations(partition: Partition) -> tuple[Floats, float]:
         squares = ((averages - centre) ** 2).sum(axis=1)
     else:
         roots = slots.roots[used] * np.sqrt(1 + counts / slots.nu)[:, None, None]
-        weights = trust * np.einsum("kab,kab->k", roots, roots)
-        centre = weights @ averages / weights.sum()
+        weighted = roots * np.sqrt(trust)[:, None, None]
+        stacked, pulls = weighted.reshape(-1, dim), (weighted @ averages[..., None]).ravel()
+        centre = np.linalg.solve(stacked.T @ stacked + 1e-9 * np.eye(dim), pulls @ stacked)
         squares = ((roots @ (averages - centre)[..., None]) ** 2).sum(axis=(1, 2))
     # The centre uses up one cluster. Two made-up coordinates keep kappa finite when that is all there is.
     return centre, float((dim * (trust.sum() - trust.mean()) + 2) / (trust**2 @ squares + 2))
 
 
-def _stretch(partition: Partition) -> Floats:
-    """The covariance of greatest evidence, in whitened coordinates: exactly if it is shared, else one step."""
-    slots, used, (n, dim) = partition.slots, partition.used, partition.Z.shape
-    if partition.prior.shared:
-        offsets = partition.Z - slots.means[partition.labels]
-        return (offsets.T @ offsets + slots.kappa * slots.means.T @ slots.means + 1e-3 * np.eye(dim)) / n
-    total = len(used) * slots.nu + n
-    roots = (slots.roots[used] * np.sqrt((slots.nu + slots.counts[used]) / total)[:, None, None]).reshape(-1, dim)
-    shares, axes = np.linalg.eigh(roots.T @ roots)
-    return (axes * _step(shares, len(used) * slots.nu / n)) @ axes.T
+def _pooled(offsets: Floats, partition: Partition) -> Floats:
+    """The shared covariance, whitened. A trace of the last one keeps it from vanishing."""
+    return (offsets.T @ offsets + 0.1 * np.eye(offsets.shape[1])) / (len(offsets) - len(partition.used) + 0.1)
+
+
+def _stretch(averages: Floats, clusters: Ints, partition: Partition) -> Floats:
+    """One step of the prior's covariance, whitened, where each cluster has its own."""
+    slots = partition.slots
+    counts, roots = slots.counts[clusters], slots.roots[clusters]
+    # Sherman-Morrison takes the mean's part out of each scatter, as one more row of its root.
+    along = roots @ (averages * np.sqrt(1 / (1 / counts + 1 / slots.kappa) / slots.nu)[:, None])[..., None]
+    rest = np.sqrt(np.maximum(1 - along.mT @ along, 1e-9))
+    roots = np.concatenate([roots, along.mT @ roots / rest], axis=1)
+    posterior_nus = slots.nu + counts - 1
+    stacked = (roots * np.sqrt(posterior_nus / posterior_nus.sum())[:, None, None]).reshape(-1, roots.shape[2])
+    shares, axes = np.linalg.eigh(stacked.T @ stacked)
+    return (axes * _step(shares, len(clusters) * slots.nu / (counts - 1).sum())) @ axes.T
 
 
 def _step(shares: Floats, odds: Floats | float) -> Floats:
@@ -91,31 +113,28 @@ def _shrunk(covariance: Floats, rows: float) -> Floats:
     variances = np.maximum(np.diag(covariance), SMALLEST_VARIANCE)
     squares = (covariance**2 / np.outer(variances, variances))[np.triu_indices(len(variances), 1)]
     signal, noise = rows * squares.sum(), ((1 - squares) ** 2).sum()
-    kept = min(1 - noise / signal, 1 - 1e-9) if signal > noise else 0.0
+    kept = min(1 - noise / signal, 1 - 1e-9) if signal > noise + 2 * math.sqrt(2 * noise) else 0.0
     return kept * covariance + np.diag(variances - kept * np.diag(covariance))
 
 
-def _spectra(partition: Partition) -> tuple[Ints, Floats]:
-    """For some clusters of every size: their counts, and the (K, dim) eigenvalues of their scatter."""
-    slots, used, members = partition.slots, partition.used, partition.members()
-    chosen = used[np.argsort(-slots.counts[used], kind="stable")][:: math.ceil(len(used) / CLUSTERS_FOR_NU)]
-    spectra = np.zeros((len(chosen), partition.Z.shape[1]))
+def _spectra(offsets: Floats, clusters: Ints, partition: Partition) -> tuple[Ints, Floats]:
+    """For some clusters of every size: the degrees of freedom of their scatter, and its (K, dim) eigenvalues."""
+    counts, members = partition.slots.counts, partition.members()
+    chosen = clusters[np.argsort(-counts[clusters], kind="stable")][:: math.ceil(len(clusters) / CLUSTERS_FOR_NU)]
+    spectra = np.zeros((len(chosen), offsets.shape[1]))
     for spectrum, k in zip(spectra, chosen, strict=True):
-        rows = partition.Z[members[k]]
-        # Taking this much of the mean from each row leaves the scatter that the prior's mean adds.
-        rows -= slots.means[k] / (1 + math.sqrt(slots.kappa / (slots.kappa + len(rows))))
+        rows = offsets.take(members[k], axis=0)
         values = np.linalg.eigvalsh(rows @ rows.T if len(rows) < len(spectrum) else rows.T @ rows)
         spectrum[: len(values)] = values
-    return slots.counts[chosen], np.maximum(spectra, 1e-12)
+    return counts[chosen] - 1, np.maximum(spectra, 1e-12)
 
 
-def _degrees_of_freedom(partition: Partition) -> tuple[float, float]:
+def _degrees_of_freedom(counts: Ints, spectra: Floats, was_shared: bool) -> tuple[float, float]:
     """The nu of greatest evidence, and the factor on the covariance that goes with it."""
-    counts, spectra = _spectra(partition)
     n, dim = counts.sum(), spectra.shape[1]
     nus = dim - 1 + EXCESSES * max(1, dim / 16) ** np.linspace(0, 1, len(EXCESSES))
     posterior_nus, pooled = nus[:, None] + counts, spectra.sum() / (n * dim)
-    psis = nus * (1.0 if not partition.prior.shared else pooled)
+    psis = nus * (pooled if was_shared else 1.0)
     for _ in range(6):
         shares = (psis[:, None, None] / (psis[:, None, None] + spectra)).mean(axis=2)
         psis *= _step((shares * posterior_nus).sum(axis=1) / posterior_nus.sum(axis=1), len(counts) * nus / n)

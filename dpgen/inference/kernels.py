@@ -136,6 +136,7 @@ def sweep(
     rivals: Ints,
     doubts: Floats,
     log_chances: Floats,
+    log_densities: Floats,
     options: Ints,
     scores: Floats,
 ) -> int:
@@ -144,7 +145,8 @@ def sweep(
     With ``log_alpha`` at -inf, a row only chooses between its slot and that slot's twin (2k and 2k + 1).
     Clusters less likely than the best by ``slack``, in logs, are passed over. If there are ``targets``, they
     replace the draws. For each row it records the likeliest cluster that was not chosen, that one's share
-    against the chosen one, and the log probability of the choice. ``options`` and ``scores`` are work space.
+    against the chosen one, the log probability of the choice, and the log of the sum of weight times
+    density over all choices. ``options`` and ``scores`` are work space.
     """
     counts, twins, shared = slots.counts, log_alpha == -math.inf, slots.roots.shape[1] == 0
     for j in range(len(rows)):
@@ -188,7 +190,8 @@ def sweep(
             if option != chosen and scores[option] > second and counts[options[option]]:
                 rivals[i], second = options[option], scores[option]
         doubts[i] = second / (second + scores[chosen])
-        log_chances[i] = math.log(scores[chosen] / total)
+        log_total = math.log(total) if found > 1 else 0.0
+        log_chances[i], log_densities[i] = math.log(scores[chosen]) - log_total, best + log_total
         new = options[chosen]
         if new != own and (counts[new] or counts[own] > 1):
             move(slots, Z, i, own, np.int64(-1))  # type: ignore[arg-type]

@@ -6,13 +6,15 @@ in their favour.
 
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial.distance import cdist
 from scipy.special import entr
 
 from dpgen.arrays import Floats, Ints
-from dpgen.inference.conjugate import Partition, compact
+from dpgen.inference.conjugate import Partition
+from dpgen.inference.indexing import compact, nearest
 
 SPLIT_SWEEPS = 3
+RINGS = 0.4
+"""The share of cuts that part a core from its rim, where covariances differ widely."""
 
 
 def entropies(partition: Partition) -> Floats:
@@ -23,16 +25,21 @@ def entropies(partition: Partition) -> Floats:
 def merged(partition: Partition) -> Ints:
     """Labels after the best merges. A cluster takes in others one by one, each judged given those before."""
     members, scores, labels = partition.members(), partition.log_scores(), partition.labels.copy()
-    gains = []
-    for (small, large), entropy in _neighbours(partition).items():
+    pairs, gains = _neighbours(partition), []
+    for (small, large), entropy in pairs.items():
         gain = partition.log_score_with(large, members[small]) - scores[small] - scores[large] - entropy
         if gain > 0:
             gains.append((gain, small, large))
-    taken: set[int] = set()
+    gone: set[int] = set()
+    guests: dict[int, Ints] = {}
     for _, small, large in sorted(gains, reverse=True):
-        if not taken & {small, large}:
-            labels[members[small]] = large
-            taken |= {small, large}
+        if small in gone or large in gone or small in guests:
+            continue
+        rows = np.concatenate([guests[large], members[small]]) if large in guests else members[small]
+        score = partition.log_score_with(large, rows)
+        if score - scores[small] - scores[large] > pairs[small, large]:
+            labels[rows], guests[large], scores[large] = large, rows, score
+            gone.add(small)
     return labels
 
 
@@ -48,12 +55,10 @@ def _neighbours(partition: Partition) -> dict[tuple[int, int], float]:
     ends = np.divmod(codes[order], len(counts))
     between = dict(zip(zip(ends[0].tolist(), ends[1].tolist(), strict=True), sums[order].tolist(), strict=True))
     chief = dict(between.keys())  # the last pair of each cluster has the most entropy
-    means = partition.slots.means[used]
-    nearest = [
-        np.argpartition(cdist(means[start : start + 256], means, "sqeuclidean"), 1)[:, 1]
-        for start in range(0, len(used), 256)
+    pairs = [
+        *chief.items(),
+        *zip(used.tolist(), used[nearest(partition.slots.means[used], 1)[:, 0]].tolist(), strict=True),
     ]
-    pairs = [*chief.items(), *zip(used.tolist(), used[np.concatenate(nearest)].tolist(), strict=True)]
     sizes = counts.tolist()
     return {
         (a, b) if (sizes[a], a) < (sizes[b], b) else (b, a): between.get((a, b), 0.0) + between.get((b, a), 0.0)
@@ -75,7 +80,7 @@ def split(partition: Partition, rng: Generator) -> Ints:
 
 
 def _sides(partition: Partition, rng: Generator) -> Ints:
-    """A cut through each cluster: across its long axis, or between a far row and the centre."""
+    """A cut through each cluster: across its long axis, or round its core."""
     sides = np.zeros(len(partition.Z), dtype=np.int64)
     for rows in partition.members():
         if len(rows) < 4:
@@ -83,6 +88,9 @@ def _sides(partition: Partition, rng: Generator) -> Ints:
         offsets = partition.Z[rows]
         offsets -= offsets.sum(axis=0) / len(rows)
         lengths = np.einsum("ij,ij->i", offsets, offsets)
+        if not partition.prior.shared and rng.random() < RINGS * min(1, 2 * offsets.shape[1] / partition.prior.nu):
+            sides[rows] = lengths > lengths[rng.integers(len(rows))] / 2 + lengths.mean() / 4
+            continue
         along = offsets @ offsets[np.argmax(lengths * rng.random(len(rows)))]
         for _ in range(3):
             along = offsets @ (along @ offsets)

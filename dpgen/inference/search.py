@@ -4,84 +4,110 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import gammaln
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference import moves
-from dpgen.inference.conjugate import Partition, Prior, compact
+from dpgen.inference.conjugate import Partition, Prior
 from dpgen.inference.hyperparameters import first_prior, learn
+from dpgen.inference.indexing import compact
 from dpgen.inference.seeding import oversegment
 
-SLACK = 9.0
+SLACK = 8.0
 """A cluster this much less likely than a row's best, in logs, is not offered to it."""
-MOST_ROUNDS = 30
+TRIAL_ROUNDS = 3
+MOST_ROUNDS = 40
+GAIN = 3.0
+"""The rise in score that counts as progress."""
+FEW_COLUMNS = 20
+DRAWN_LABELS = 30_000
 
 
 @dataclass(frozen=True, eq=False)
 class Mode:
     prior: Prior
     labels: Ints
+    score: float = -np.inf
+    """The log density of each row given the others and their labels, summed."""
     converged: bool = False
 
 
-def start(X: Floats, rng: Generator) -> Mode:
-    """From too many cells to clusters, under a shared diagonal covariance, which cannot hide a gap between them."""
+def find(X: Floats, rng: Generator) -> Mode:
+    """Climb from a fine partition or a coarse one, whichever predicts better after a short trial.
+
+    Since the prior is learnt too, each can trap the search: narrow pieces of one cluster teach a narrow prior,
+    and clusters lumped together a wide one. Correlations wait until the end, as they could hide a gap.
+    """
+    fine = _fine(X, rng)
+    best = climb(X, _coarse(X, fine, rng), rng, correlated=False, rounds=TRIAL_ROUNDS)
+    if fine.score > best.score or X.shape[1] > FEW_COLUMNS:
+        fine = climb(X, fine, rng, correlated=False, rounds=TRIAL_ROUNDS)
+        # The other rows' labels were drawn with this row in sight, which flatters every extra cluster.
+        flattery = min(3.5, 0.5 + X.shape[1] / 20)
+        if fine.score - best.score > flattery * (fine.labels.max() - best.labels.max()):
+            best = fine
+    return climb(X, best, rng)
+
+
+def _fine(X: Floats, rng: Generator) -> Mode:
+    """Too many cells, left to settle under a shared covariance."""
     labels = oversegment(X, rng)
     prior = first_prior(X, labels)
     for _ in range(3):
         partition = Partition(prior.whiten(X), labels, replace(prior, alpha=1))
-        _mix(partition, rng, 3)
-        prior, labels = learn(partition, correlated=False, free=_ == 3 - 1), compact(partition.labels)
-    if X.shape[1] <= 20:
-        for _ in range(10):
-            prior = replace(prior, nu=min(prior.nu, X.shape[1] + 4), alpha=1)
-            partition = Partition(prior.whiten(X), labels, prior)
-            _mix(partition, rng, 2)
-            prior, labels = learn(partition, correlated=False, free=False), compact(moves.merged(partition))
-            if labels.max() + 1 == len(partition.used):
-                break
+        _mix(partition, rng, 2 if X.shape[1] > 3 else 1)
+        prior, labels = learn(partition, correlated=False, free=False), compact(partition.labels)
+    return Mode(prior, labels, _score(partition))
+
+
+def _coarse(X: Floats, fine: Mode, rng: Generator) -> Mode:
+    """Those cells, merged under a prior that lets a cluster take any shape. In many columns, one cluster."""
+    if X.shape[1] > FEW_COLUMNS:
+        labels = np.zeros(len(X), dtype=np.int64)
+        return Mode(replace(first_prior(X, labels), kappa=1.0), labels)
+    prior, labels, idle = fine.prior, fine.labels, 0
+    for _ in range(MOST_ROUNDS):
+        partition = Partition(prior.whiten(X), labels, replace(prior, nu=X.shape[1] + 4, alpha=1))
+        _mix(partition, rng, 1)
+        labels = compact(moves.merged(partition))
+        idle += labels.max() + 1 == len(partition.used)
+        prior = learn(partition, correlated=False, free=idle == 2)
+        if idle == 2:
+            break
     return Mode(prior, labels)
 
 
-def climb(X: Floats, mode: Mode, rng: Generator, cold: bool = True) -> Mode:
-    """Gibbs sweeps, merges, splits and a new prior in turn, until the posterior stops rising."""
+def climb(X: Floats, mode: Mode, rng: Generator, correlated: bool = True, rounds: int = MOST_ROUNDS) -> Mode:
+    """Gibbs sweeps, merges, splits and a new prior in turn, until the score stops rising."""
     prior, labels, best, calm = mode.prior, mode.labels, -np.inf, 0
-    for turn in range(MOST_ROUNDS):
+    for _ in range(rounds):
         partition = Partition(prior.whiten(X), labels, prior)
         _mix(partition, rng, 3)
-        score = _log_posterior(partition)
+        score, before = _score(partition), len(partition.used)
         labels = compact(moves.merged(partition))
-        changes = len(partition.used) - labels.max() - 1
-        if changes:
+        if labels.max() + 1 < before:
             partition = Partition(partition.Z, labels, prior)
         labels = compact(moves.split(partition, rng))
-        prior = learn(partition, correlated=turn >= 2 or not cold, free=True)
-        calm = calm + 1 if score < best + 3 else 0
-        best = max(best, score)
-        if calm >= 2 and turn > 2:
-            return Mode(prior, labels, True)
-    return Mode(prior, labels)
+        prior = learn(partition, correlated, free=True)
+        unmoved = before == len(partition.used) == labels.max() + 1
+        calm, best = calm + 1 + unmoved if score < best + GAIN else 0, max(best, score)
+        if calm >= 2:
+            break
+    return Mode(prior, labels, score, calm >= 2)
 
 
-def _log_posterior(partition: Partition) -> float:
-    n, prior = len(partition.Z), partition.prior
-    return float(
-        partition.log_scores().sum()
-        - partition.log_chances.sum()
-        - n * np.log(np.diag(prior.factor)).sum()
-        + gammaln(prior.alpha)
-        - gammaln(prior.alpha + n)
-    )
-
-
-def draw(X: Floats, mode: Mode, rng: Generator) -> Ints:
-    """(draws, n) labels from a Gibbs chain that starts at the mode."""
+def draw(X: Floats, mode: Mode, rng: Generator, most: int) -> Ints:
+    """(draws, n) labels from a Gibbs chain that starts at the mode: fewer of many rows, which leave less doubt."""
     partition = Partition(mode.prior.whiten(X), mode.labels, mode.prior)
-    draws = np.empty((20, len(X)), dtype=np.int64)
+    draws = np.empty((min(max(DRAWN_LABELS // len(X), 5), most), len(X)), dtype=np.int64)
     for index, labels in enumerate(draws):
         _mix(partition, rng, 2, everyone=index == 0)
         labels[:] = partition.labels
     return draws
+
+
+def _score(partition: Partition) -> float:
+    n, prior = len(partition.Z), partition.prior
+    return float(partition.log_densities.sum() - n * (prior.log_volume + np.log(n - 1 + prior.alpha)))
 
 
 def _mix(partition: Partition, rng: Generator, sweeps: int, everyone: bool = True) -> None:

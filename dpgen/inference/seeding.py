@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference.compiling import kernel
-from dpgen.inference.conjugate import compact
+from dpgen.inference.indexing import compact
 
 
 @kernel
