@@ -20,7 +20,7 @@ from dpgen.inference.sampler import Posterior, prior_of, run_chain
 from dpgen.inference.units import Units
 from dpgen.machine import memory_shortfall, require_memory, single_threaded_blas, thread_count
 from dpgen.model.bases import Base
-from dpgen.model.bases.wishart import MAX_DIM
+from dpgen.model.bases.wishart import MAX_FULL_DIM
 from dpgen.model.components import Elliptical
 
 FLOATS = (np.float64, np.float32)
@@ -145,6 +145,8 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
 
 def _within_limits(X: Floats) -> Floats:
-    if X.shape[1] > MAX_DIM:
-        raise SpecError(f"X may have at most {MAX_DIM:,} columns, got {X.shape[1]:,}; reduce them first, as by PCA")
+    if X.shape[1] > MAX_FULL_DIM:
+        raise SpecError(
+            f"X may have at most {MAX_FULL_DIM:,} columns, got {X.shape[1]:,}; reduce them first, as by PCA"
+        )
     return X

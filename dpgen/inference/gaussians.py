@@ -11,6 +11,7 @@ from numpy.random import Generator
 from scipy.special import chdtri, fdtri
 
 from dpgen.arrays import Floats, Ints
+from dpgen.errors import SpecError
 from dpgen.inference import kernels
 from dpgen.inference.conjugate import Prior
 from dpgen.inference.indexing import group
@@ -71,11 +72,14 @@ class Gaussians:
             weights, rows = amounts[entries], Z.take(shares.rows[entries], axis=0)
             sizes[k], counts[k] = weights.sum(), shares.amounts[entries].sum()
             weights *= counts[k] / sizes[k]
-            means[k] = weights @ rows / (prior.kappa + counts[k])
+            total = weights @ rows
+            # The prior lets go of a cluster that lies far beyond its reach.
+            kappa = min(prior.kappa, 10 * len(total) * counts[k] ** 2 / (total @ total + 1e-30))
+            means[k] = total / (kappa + counts[k])
             if dim:
                 rows -= means[k]
                 rows *= np.sqrt(weights)[:, None]
-                scatters[k] = rows.T @ rows + prior.kappa * np.outer(means[k], means[k])
+                scatters[k] = rows.T @ rows + kappa * np.outer(means[k], means[k])
         if dim:
             diagonal = np.arange(dim)
             scatters[:, diagonal, diagonal] = scatters[:, diagonal, diagonal] * (1 + 1e-12) + prior.nu
@@ -147,6 +151,8 @@ class Gaussians:
         labels, results = np.empty(len(Z), dtype=np.int64), np.empty((3, len(Z)))
         entries, amounts = np.empty((2, room), dtype=np.int64), np.empty(room)
         end = kernels.weigh(shapes, Z, shapes.means @ Z.T, slack, labels, results, entries, amounts)
+        if not np.isfinite(results[1]).all():
+            raise SpecError("X holds a row so far from every cluster that its distance overflows")
         return Weighed(labels, results[0], results[1], Shares(entries[0, :end], entries[1, :end], amounts[:end]))
 
     def log_densities(self, Z: Floats) -> Floats:

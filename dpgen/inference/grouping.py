@@ -5,6 +5,8 @@ Gaussian clusters also touch by chance. So pieces are joined only if far more of
 fitted prior scatters their means at random.
 """
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 
@@ -12,26 +14,28 @@ from dpgen.arrays import Floats, Ints
 from dpgen.inference.gaussians import Gaussians
 from dpgen.inference.indexing import compact, nearest
 
-VALLEY = 0.3
-"""Two peaks are apart if the density between them falls below this share of the lower."""
-OVERLAPPING = 2.0
-"""The Bhattacharyya distance beyond which two Gaussians hardly share a row."""
+LEVELS = ((0.08, 4.5), (0.3, 2.0))
+"""The share of the lower peak's density that a valley may sink to, and by how many standard deviations the joins
+must then beat chance. A straight line misses a curved ridge, so a deep valley is allowed on strong evidence."""
 TRIALS = 12
-SIGMAS = 2.5
+LARGEST_KAPPA = 0.3
+"""Above it, clusters lie about as far apart as they are wide, and touching says nothing."""
 FEWEST_ROWS = 3
 NEIGHBOURS = 6
-STEPS = np.linspace(0, 1, 9)
+STEPS = np.linspace(0, 1, 9)[1:-1, None]
 
 
 def owners(gaussians: Gaussians, rng: Generator) -> Ints:
     """The cluster of each Gaussian. Where one covariance fits them all, each is a cluster."""
     owner, solid = np.arange(len(gaussians.means)), np.flatnonzero(gaussians.counts >= FEWEST_ROWS)
-    if gaussians.prior.shared or len(solid) < 2:
+    if gaussians.prior.shared or gaussians.prior.kappa > LARGEST_KAPPA or len(solid) < 2:
         return owner
     pieces = gaussians.take(solid)
-    joined = _join(*_saddles(pieces))
-    if _beyond_chance(pieces, _joins(joined), rng):
-        owner[solid] = solid[joined]
+    for valley, deviations in LEVELS:
+        joined = _joined(pieces, valley)
+        if _beyond_chance(pieces, _joins(joined), valley, deviations, rng):
+            owner[solid] = solid[joined]
+            break
     return compact(owner)
 
 
@@ -39,35 +43,34 @@ def _joins(owner: Ints) -> int:
     return int(np.count_nonzero(owner != np.arange(len(owner))))
 
 
-def _beyond_chance(pieces: Gaussians, joins: int, rng: Generator) -> bool:
-    """Whether so many joins are far more than the same Gaussians make when the prior places them anew."""
+def _beyond_chance(pieces: Gaussians, joins: int, valley: float, deviations: float, rng: Generator) -> bool:
     chance: list[int] = []
     while joins > max(chance, default=0) and len(chance) < TRIALS:
-        chance.append(_joins(_join(*_saddles(pieces.scattered(rng)))))
-    return len(chance) == TRIALS and bool(joins > np.mean(chance) + SIGMAS * np.std(chance, ddof=1).clip(0.5))
+        chance.append(_joins(_joined(pieces.scattered(rng), valley)))
+    return len(chance) == TRIALS and bool(joins > np.mean(chance) + deviations * np.std(chance, ddof=1).clip(0.5))
 
 
-def _saddles(gaussians: Gaussians) -> tuple[Floats, Ints, Floats]:
-    """The log density at each mean; (2, pairs) that touch; and its least value between each two."""
-    means = gaussians.means
+def _joined(pieces: Gaussians, valley: float) -> Ints:
+    """The highest peak that each piece belongs to, crossing the highest saddles first."""
+    peaks, pairs, saddles = _saddles(pieces)
+    near = np.flatnonzero(saddles > peaks[pairs].min(axis=0) + math.log(valley))
+    # In many columns a narrow Gaussian can sit on a wide one's slope and still share no row with it.
+    near = near[pieces.bhattacharyya(*pairs[:, near]) < 3 + pieces.means.shape[1] / 5]
+    owner = np.arange(len(peaks))
+    for pair in near[np.argsort(-saddles[near], kind="stable")]:
+        low, high = sorted(owner[pairs[:, pair]], key=lambda k: peaks[k])
+        if saddles[pair] > peaks[low] + math.log(valley):
+            owner[owner == low] = high
+    return owner
+
+
+def _saddles(pieces: Gaussians) -> tuple[Floats, Ints, Floats]:
+    """The log density at each mean; (2, pairs) of neighbours; and its least value on the line between each two."""
+    means = pieces.means
     others = nearest(means, NEIGHBOURS)
     pairs = np.unique(np.sort([np.arange(len(means)).repeat(others.shape[1]), others.ravel()], axis=0), axis=1)
     starts, ends = means[pairs]
-    lines = starts[:, None] + STEPS[1:-1, None] * (ends - starts)[:, None]
-    heights = gaussians.log_densities(np.concatenate([means, lines.reshape(-1, means.shape[1])]))
+    lines = starts[:, None] + STEPS * (ends - starts)[:, None]
+    heights = pieces.log_densities(np.concatenate([means, lines.reshape(-1, means.shape[1])]))
     peaks, along = heights[: len(means)], heights[len(means) :].reshape(len(lines), -1)
-    lower = peaks[pairs].min(axis=0)
-    saddles = np.minimum(along.min(axis=1), lower)
-    near = np.flatnonzero(saddles > lower + np.log(VALLEY))
-    near = near[gaussians.bhattacharyya(*pairs[:, near]) < OVERLAPPING]
-    return peaks, pairs[:, near], saddles[near]
-
-
-def _join(peaks: Floats, pairs: Ints, saddles: Floats) -> Ints:
-    """The highest peak that each belongs to, taking the highest saddles first (Chazal and others, 2013)."""
-    owner = np.arange(len(peaks))
-    for pair in np.argsort(-saddles, kind="stable"):
-        low, high = sorted(owner[pairs[:, pair]], key=lambda k: peaks[k])
-        if saddles[pair] > peaks[low] + np.log(VALLEY):
-            owner[owner == low] = high
-    return owner
+    return peaks, pairs, np.minimum(along.min(axis=1), peaks[pairs].min(axis=0))

@@ -10,6 +10,7 @@ from dpgen.inference.conjugate import Partition, Prior
 
 SMALLEST_VARIANCE = 1e-14
 """In columns of unit spread."""
+WILD = 1e3
 CLUSTERS_FOR_NU = 48
 EXCESSES = np.geomspace(1, 4096, 19)
 """The values of nu - dim + 1 that are tried."""
@@ -37,8 +38,16 @@ def first_prior(X: Floats, labels: Ints) -> Prior:
     np.add.at(means, labels, X / counts[labels, None])
     within = ((X - means[labels]) ** 2).sum(axis=0) / max(len(X) - len(counts), 1)
     within = np.where(within > SMALLEST_VARIANCE, within, 1 / 12)
-    kappa = 1 / max(float(np.mean(means.var(axis=0) / within)), 0.25)
-    return Prior(np.median(means, axis=0), np.diag(within), kappa, math.inf, concentration(len(counts), len(X)))
+    centre = np.median(means, axis=0)
+    means = (means - centre) / np.sqrt(within)
+    kappa = 1 / max(float(np.mean(means[_tame(means)] ** 2)), 0.25)
+    return Prior(centre, np.diag(within), kappa, math.inf, concentration(len(counts), len(X)))
+
+
+def _tame(means: Floats) -> Ints:
+    """The clusters that may speak for the others: not a stray value of 999999."""
+    squares = np.einsum("kd,kd->k", means, means)
+    return np.flatnonzero(squares <= WILD * (np.sort(squares)[len(squares) // 2] + means.shape[1]))
 
 
 def learn(partition: Partition, correlated: bool, free: bool) -> Prior:
@@ -68,6 +77,7 @@ def learn(partition: Partition, correlated: bool, free: bool) -> Prior:
 def _locations(partition: Partition) -> tuple[Floats, float]:
     """The centre of the clusters' means, and kappa by MacKay's fixed point."""
     slots, used, dim = partition.slots, partition.used, partition.Z.shape[1]
+    used = used[_tame(slots.means[used])]
     counts = slots.counts[used]
     trust = counts / (counts + slots.kappa)
     averages = slots.means[used] / trust[:, None]

@@ -27,7 +27,6 @@ class Mode:
     prior: Prior
     labels: Ints
     score: float = -np.inf
-    """The log density of each row given the others and their labels, summed."""
     converged: bool = False
 
 
@@ -39,12 +38,9 @@ def find(X: Floats, rng: Generator) -> Mode:
     """
     fine = _fine(X, rng)
     best = climb(X, _coarse(X, fine, rng), rng, correlated=False, rounds=TRIAL_ROUNDS)
-    if fine.score > best.score or X.shape[1] > FEW_COLUMNS:
+    if fine.score + _flattery(X) * (fine.labels.max() - best.labels.max()) > best.score or X.shape[1] > FEW_COLUMNS:
         fine = climb(X, fine, rng, correlated=False, rounds=TRIAL_ROUNDS)
-        # The other rows' labels were drawn with this row in sight, which flatters every extra cluster.
-        flattery = min(3.5, 0.5 + X.shape[1] / 20)
-        if fine.score - best.score > flattery * (fine.labels.max() - best.labels.max()):
-            best = fine
+        best = max(best, fine, key=lambda mode: mode.score)
     return climb(X, best, rng)
 
 
@@ -106,8 +102,15 @@ def draw(X: Floats, mode: Mode, rng: Generator, most: int) -> Ints:
 
 
 def _score(partition: Partition) -> float:
+    """The log density of each row given the others and their labels, summed, less what flatters it."""
     n, prior = len(partition.Z), partition.prior
-    return float(partition.log_densities.sum() - n * (prior.log_volume + np.log(n - 1 + prior.alpha)))
+    log_density = partition.log_densities.sum() - n * (prior.log_volume + np.log(n - 1 + prior.alpha))
+    return float(log_density - _flattery(partition.Z) * len(partition.used))
+
+
+def _flattery(X: Floats) -> float:
+    """What a needless cluster adds to that sum, as the other rows' labels were drawn with each row in sight."""
+    return min(3.5, 0.5 + X.shape[1] / 20)
 
 
 def _mix(partition: Partition, rng: Generator, sweeps: int, everyone: bool = True) -> None:

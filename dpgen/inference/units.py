@@ -6,10 +6,11 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
+from dpgen.checks import LARGEST
 from dpgen.errors import SpecError
 
-FARTHEST = 1e30
-"""In spreads from the centre. A row beyond would overflow the arithmetic."""
+FARTHEST = 1e14
+"""In spreads from the centre. Beyond it, rounding errors outgrow the spread."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,8 @@ class Units:
     def of(cls, X: Floats, rows: Ints) -> "Units":
         """Measured on some ``rows``, and on all for a column that is constant in those."""
         sample = X[rows].astype(float)
+        if abs(sample).max() > LARGEST:
+            raise SpecError(f"X must lie within ±{LARGEST:g}")
         centre, scales, steps = _measure(sample)
         for column in np.flatnonzero(scales == 0) if len(rows) < len(X) else ():
             values = X[:, column].astype(float)

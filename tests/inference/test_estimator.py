@@ -95,7 +95,7 @@ def test_repeated_points_are_the_clusters(distinct, dim, copies):
     assert model.n_clusters_ == distinct == len(set(zip(truth, model.labels_, strict=True)))
 
 
-@pytest.mark.parametrize("wild", [1e4, 1e12, 1e25])
+@pytest.mark.parametrize("wild", [1e3, 1e6, 1e13])
 @pytest.mark.parametrize("n", [300, 4000])
 def test_a_wild_row_spoils_nothing(wild, n):
     data = dpgen.generate(n=n, dim=6, base=dpgen.Anisotropic(sigma0=6), seed=4)
