@@ -29,6 +29,7 @@ ROWS_EACH = 50
 """The least that it takes from a cluster."""
 STRANGE_ROWS = 2000
 MOST_SAMPLES = 8
+TOL = 3e-4
 POLISH = 6
 """The final estimates rest on a sample this many times larger."""
 
@@ -140,7 +141,7 @@ def _without_tails(Z: Floats, labels: Ints, stands_for: Floats, gaussians: Gauss
     """Drop what only looks like a cluster because its rows were favoured over those of a large neighbour."""
     boosts = gaussians.sizes / gaussians.counts
     favoured = boosts < stands_for.max() / 3
-    if favoured.all() or not favoured.any():
+    if favoured.all() or not favoured[labels].any():
         return gaussians
     rows, large = np.flatnonzero(favoured[labels]), gaussians.take(np.flatnonzero(~favoured))
     as_tails = large.log_densities(Z[rows])
@@ -163,7 +164,7 @@ def _polish(Y: Floats, stands_for: Floats, gaussians: Gaussians, threads: int) -
         log_densities, *shares = map(np.concatenate, zip(*gaussians.scan(Z, None, 7.0, threads, note), strict=True))
         gaussians = Gaussians.fit(Z, Shares(*shares), gaussians.prior, stands_for)
         score = np.average(log_densities, weights=stands_for)
-        if score < before + 3e-4 or len(shares[0]) < 1.01 * len(Z):
+        if score < before + TOL or len(shares[0]) < 1.01 * len(Z):
             break
         before = score
     return gaussians

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.random import Generator
 from scipy.special import chdtri, fdtri
 
 from dpgen.arrays import Floats, Ints
@@ -90,17 +89,14 @@ class Gaussians:
         fields = {name: getattr(self, name)[clusters] for name in ("sizes", "counts", "means", "scatters")}
         return replace(self, **fields)
 
-    def scattered(self, rng: Generator) -> "Gaussians":
-        """The same Gaussians, of unshared covariances, with means like those that the prior would lead to."""
-        kappa = self.prior.kappa
-        means = (self._factors @ rng.standard_normal((*self.means.shape, 1)))[..., 0]
-        means *= np.sqrt(self.counts / (self.counts + kappa) / kappa)[:, None]
+    def at(self, means: Floats) -> "Gaussians":
+        """The same Gaussians, of unshared covariances, moved."""
         moved = replace(self, means=means)
-        vars(moved).update(_shapes=self._shapes._replace(means=means), _factors=self._factors)
+        vars(moved).update(_shapes=self._shapes._replace(means=means), factors=self.factors)
         return moved
 
     @cached_property
-    def _factors(self) -> Floats:
+    def factors(self) -> Floats:
         return np.asarray(np.linalg.cholesky(self.scatters), dtype=float)
 
     @property
@@ -122,7 +118,7 @@ class Gaussians:
         """The Bhattacharyya distance within each pair, of unshared covariances."""
         gaps = self.means[first] - self.means[second]
         between = (self.scatters[first] + self.scatters[second]) / 2
-        log_volumes = np.log(np.diagonal(self._factors, axis1=1, axis2=2)).sum(axis=1)
+        log_volumes = np.log(np.diagonal(self.factors, axis1=1, axis2=2)).sum(axis=1)
         unlike = np.linalg.slogdet(between)[1] - log_volumes[first] - log_volumes[second]
         return (gaps * np.linalg.solve(between, gaps[..., None])[..., 0]).sum(axis=1) / 8 + unlike / 2
 
@@ -139,8 +135,8 @@ class Gaussians:
         log_peaks = np.log(self.weights) + dim / 2 * np.log(precisions / (2 * math.pi))
         roots, least = self.scatters, precisions
         if not self.prior.shared:
-            roots = np.ascontiguousarray(np.linalg.inv(self._factors))
-            log_peaks -= np.log(np.diagonal(self._factors, axis1=1, axis2=2)).sum(axis=1)
+            roots = np.ascontiguousarray(np.linalg.inv(self.factors))
+            log_peaks -= np.log(np.diagonal(self.factors, axis1=1, axis2=2)).sum(axis=1)
             least = precisions / _largest_eigenvalues(self.scatters)
         return kernels.Shapes(self.means.copy(), roots.copy(), precisions, least, log_peaks, np.empty((3, dim)))
 

@@ -1,11 +1,12 @@
 """Joining Gaussians that are pieces of one cluster of another shape.
 
 Heavy tails, skew and curves each take several Gaussians, with no valley of density between them. But true
-Gaussian clusters also touch by chance. So pieces are joined only if far more of them touch than do when the
-fitted prior scatters their means at random.
+Gaussian clusters also touch by chance. So pieces are joined only if far more of them touch than do when their
+means are scattered at random.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
@@ -14,9 +15,10 @@ from dpgen.arrays import Floats, Ints
 from dpgen.inference.gaussians import Gaussians
 from dpgen.inference.indexing import compact, nearest
 
-LEVELS = ((0.08, 4.5), (0.3, 2.0))
+LEVELS = ((0.04, 4.5), (0.4, 2.0))
 """The share of the lower peak's density that a valley may sink to, and by how many standard deviations the joins
 must then beat chance. A straight line misses a curved ridge, so a deep valley is allowed on strong evidence."""
+Scatter = Callable[[Gaussians, Generator], Floats]
 TRIALS = 12
 LARGEST_KAPPA = 0.3
 """Above it, clusters lie about as far apart as they are wide, and touching says nothing."""
@@ -28,25 +30,42 @@ STEPS = np.linspace(0, 1, 9)[1:-1, None]
 def owners(gaussians: Gaussians, rng: Generator) -> Ints:
     """The cluster of each Gaussian. Where one covariance fits them all, each is a cluster."""
     owner, solid = np.arange(len(gaussians.means)), np.flatnonzero(gaussians.counts >= FEWEST_ROWS)
-    if gaussians.prior.shared or gaussians.prior.kappa > LARGEST_KAPPA or len(solid) < 2:
+    prior = gaussians.prior
+    # With so small a nu, the widest clusters are many times the prior's covariance.
+    kappa = prior.kappa * (10 if prior.nu < len(prior.mean) + 2 else 1)
+    if prior.shared or kappa > LARGEST_KAPPA or len(solid) < 2:
         return owner
     pieces = gaussians.take(solid)
     for valley, deviations in LEVELS:
         joined = _joined(pieces, valley)
-        if _beyond_chance(pieces, _joins(joined), valley, deviations, rng):
+        tests = (deviations, _by_prior), (deviations / 2, _alike)
+        if all(_beyond_chance(pieces, _joins(joined), valley, *test, rng) for test in tests):
             owner[solid] = solid[joined]
             break
     return compact(owner)
+
+
+def _by_prior(pieces: Gaussians, rng: Generator) -> Floats:
+    """Means as the prior has them: a wide Gaussian's lies farther out."""
+    return (pieces.factors @ rng.standard_normal((*pieces.means.shape, 1)))[..., 0] / math.sqrt(pieces.prior.kappa)
+
+
+def _alike(pieces: Gaussians, rng: Generator) -> Floats:
+    """Means from one Gaussian law, as wide as the present ones."""
+    offsets = pieces.means - pieces.means.mean(axis=0)
+    return rng.standard_normal((len(offsets), len(offsets))) @ offsets / math.sqrt(len(offsets))
 
 
 def _joins(owner: Ints) -> int:
     return int(np.count_nonzero(owner != np.arange(len(owner))))
 
 
-def _beyond_chance(pieces: Gaussians, joins: int, valley: float, deviations: float, rng: Generator) -> bool:
+def _beyond_chance(
+    pieces: Gaussians, joins: int, valley: float, deviations: float, scatter: Scatter, rng: Generator
+) -> bool:
     chance: list[int] = []
     while joins > max(chance, default=0) and len(chance) < TRIALS:
-        chance.append(_joins(_joined(pieces.scattered(rng), valley)))
+        chance.append(_joins(_joined(pieces.at(scatter(pieces, rng)), valley)))
     return len(chance) == TRIALS and bool(joins > np.mean(chance) + deviations * np.std(chance, ddof=1).clip(0.5))
 
 

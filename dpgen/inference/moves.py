@@ -6,7 +6,6 @@ in their favour.
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import entr
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference.conjugate import Partition
@@ -18,8 +17,8 @@ RINGS = 0.4
 
 
 def entropies(partition: Partition) -> Floats:
-    """Of each row's choice between its cluster and its rival."""
-    return entr(partition.doubts) + entr(1 - partition.doubts)
+    """Minus the log chance of each row's choice against its rival. Its luck cancels that in the evidence."""
+    return -np.log1p(-np.minimum(partition.doubts, 1 - 1e-9))
 
 
 def merged(partition: Partition) -> Ints:

@@ -16,6 +16,7 @@ SLACK = 8.0
 """A cluster this much less likely than a row's best, in logs, is not offered to it."""
 TRIAL_ROUNDS = 3
 MOST_ROUNDS = 40
+CALM = 2
 GAIN = 3.0
 """The rise in score that counts as progress."""
 FEW_COLUMNS = 20
@@ -86,9 +87,9 @@ def climb(X: Floats, mode: Mode, rng: Generator, correlated: bool = True, rounds
         prior = learn(partition, correlated, free=True)
         unmoved = before == len(partition.used) == labels.max() + 1
         calm, best = calm + 1 + unmoved if score < best + GAIN else 0, max(best, score)
-        if calm >= 2:
+        if calm >= CALM:
             break
-    return Mode(prior, labels, score, calm >= 2)
+    return Mode(prior, labels, score, calm >= CALM)
 
 
 def draw(X: Floats, mode: Mode, rng: Generator, most: int) -> Ints:
