@@ -41,6 +41,7 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
     weights_ : (K,), largest cluster first
     means_ : (K, dim)
     covariances_ : (K, dim, dim), positive definite
+        A cluster that is far from Gaussian is held as several Gaussians; these are then its moments.
     labels_ : (n,), equal to ``predict(X)``
     n_clusters_ : K
     alpha_ : the concentration that was inferred

@@ -29,7 +29,6 @@ ROWS_EACH = 50
 """The least that it takes from a cluster."""
 STRANGE_ROWS = 2000
 MOST_SAMPLES = 8
-TOL = 3e-4
 POLISH = 6
 """The final estimates rest on a sample this many times larger."""
 
@@ -132,7 +131,7 @@ def _search_again(
     strange = np.isin(rows, survey.strange)
     if strange.any():
         labels[strange] = len(gaussians.sizes) + oversegment(prior.whiten(Y[strange]), rng)
-    mode = search.climb(Y, search.Mode(prior, compact(labels)), rng)
+    mode = search.finish(Y, search.Mode(prior, compact(labels)), rng)
     gaussians, labels = _average(Y, mode, stands_for, rng, 20)
     return _without_tails(mode.prior.whiten(Y), labels, stands_for, gaussians), mode.converged
 
@@ -164,7 +163,7 @@ def _polish(Y: Floats, stands_for: Floats, gaussians: Gaussians, threads: int) -
         log_densities, *shares = map(np.concatenate, zip(*gaussians.scan(Z, None, 7.0, threads, note), strict=True))
         gaussians = Gaussians.fit(Z, Shares(*shares), gaussians.prior, stands_for)
         score = np.average(log_densities, weights=stands_for)
-        if score < before + TOL or len(shares[0]) < 1.01 * len(Z):
+        if score < before + 3e-4 or len(shares[0]) < 1.01 * len(Z):
             break
         before = score
     return gaussians

@@ -21,10 +21,16 @@ def entropies(partition: Partition) -> Floats:
     return -np.log1p(-np.minimum(partition.doubts, 1 - 1e-9))
 
 
+def _credit(entropies: Floats, partition: Partition) -> Floats:
+    """Less a toll on heavy overlap. The prior is learnt from these same clusters, and bends to suit any such pair."""
+    return entropies - np.minimum(entropies / 8, 2 + partition.Z.shape[1] / 2)
+
+
 def merged(partition: Partition) -> Ints:
     """Labels after the best merges. A cluster takes in others one by one, each judged given those before."""
     members, scores, labels = partition.members(), partition.log_scores(), partition.labels.copy()
     pairs, gains = _neighbours(partition), []
+    pairs = dict(zip(pairs, _credit(np.array(list(pairs.values())), partition).tolist(), strict=True))
     for (small, large), entropy in pairs.items():
         gain = partition.log_score_with(large, members[small]) - scores[small] - scores[large] - entropy
         if gain > 0:
@@ -74,7 +80,7 @@ def split(partition: Partition, rng: Generator) -> Ints:
         halves.sweep(rows, rng, twins=True)
     used = partition.used
     gains = halves.log_scores()[: 2 * len(used)].reshape(-1, 2).sum(axis=1) - partition.log_scores()[used]
-    gains += np.bincount(labels, entropies(halves))
+    gains += _credit(np.bincount(labels, entropies(halves)), halves)
     return np.where(gains[labels] > 1, halves.labels, 2 * labels)
 
 

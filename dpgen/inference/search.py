@@ -16,7 +16,7 @@ SLACK = 8.0
 """A cluster this much less likely than a row's best, in logs, is not offered to it."""
 TRIAL_ROUNDS = 3
 MOST_ROUNDS = 40
-CALM = 2
+NARROWER = 0.7
 GAIN = 3.0
 """The rise in score that counts as progress."""
 FEW_COLUMNS = 20
@@ -42,7 +42,19 @@ def find(X: Floats, rng: Generator) -> Mode:
     if fine.score + _flattery(X) * (fine.labels.max() - best.labels.max()) > best.score or X.shape[1] > FEW_COLUMNS:
         fine = climb(X, fine, rng, correlated=False, rounds=TRIAL_ROUNDS)
         best = max(best, fine, key=lambda mode: mode.score)
-    return climb(X, best, rng)
+    return finish(X, best, rng)
+
+
+def finish(X: Floats, mode: Mode, rng: Generator) -> Mode:
+    """Climb to the top; then see if the clusters only differ in covariance because some are two that overlap."""
+    mode = climb(X, mode, rng)
+    prior = mode.prior
+    crowded = X.shape[1] <= 4 and mode.labels.max() >= 4
+    if prior.shared or prior.nu < 2 * X.shape[1] + 2 or not crowded:
+        return mode
+    narrow = replace(prior, covariance=NARROWER * prior.covariance, kappa=NARROWER * prior.kappa, nu=np.inf)
+    other = climb(X, Mode(narrow, mode.labels), rng, free=False, rounds=6)
+    return other if other.score + GAIN > mode.score else mode
 
 
 def _fine(X: Floats, rng: Generator) -> Mode:
@@ -73,7 +85,9 @@ def _coarse(X: Floats, fine: Mode, rng: Generator) -> Mode:
     return Mode(prior, labels)
 
 
-def climb(X: Floats, mode: Mode, rng: Generator, correlated: bool = True, rounds: int = MOST_ROUNDS) -> Mode:
+def climb(
+    X: Floats, mode: Mode, rng: Generator, correlated: bool = True, free: bool = True, rounds: int = MOST_ROUNDS
+) -> Mode:
     """Gibbs sweeps, merges, splits and a new prior in turn, until the score stops rising."""
     prior, labels, best, calm = mode.prior, mode.labels, -np.inf, 0
     for _ in range(rounds):
@@ -84,12 +98,12 @@ def climb(X: Floats, mode: Mode, rng: Generator, correlated: bool = True, rounds
         if labels.max() + 1 < before:
             partition = Partition(partition.Z, labels, prior)
         labels = compact(moves.split(partition, rng))
-        prior = learn(partition, correlated, free=True)
+        prior = learn(partition, correlated, free)
         unmoved = before == len(partition.used) == labels.max() + 1
         calm, best = calm + 1 + unmoved if score < best + GAIN else 0, max(best, score)
-        if calm >= CALM:
+        if calm >= 2:
             break
-    return Mode(prior, labels, score, calm >= CALM)
+    return Mode(prior, labels, score, calm >= 2)
 
 
 def draw(X: Floats, mode: Mode, rng: Generator, most: int) -> Ints:

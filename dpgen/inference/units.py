@@ -81,6 +81,8 @@ def _measure(sample: Floats) -> tuple[Floats, Floats, Floats]:
     steps = np.zeros(len(ordered))
     for column in np.flatnonzero((gaps == 0).any(axis=1) & gaps.any(axis=1)):
         steps[column] = np.quantile(gaps[column, gaps[column] > 0], 0.25, method="lower")
+    if steps.any() and len(np.unique(sample, axis=0)) <= min(len(ordered) + 1, n / 4):
+        steps /= 1000  # a few points, repeated, are no lattice
     scales = np.where(high > low, high - low, ordered[:, -1] - ordered[:, 0]) / 3
     return centre, scales, steps
 

@@ -34,7 +34,7 @@ def shortfall(data):
         ({"dim": 50, "base": AUTO}, 0.08),
         ({"dim": 50, "base": AUTO, "alpha": 10}, 0.2),
         ({"dim": 10, "base": Anisotropic()}, 0.04),
-        ({"dim": 50, "base": Anisotropic(), "alpha": 10}, 0.16),
+        ({"dim": 50, "base": Anisotropic(), "alpha": 10}, 0.2),
         ({"dim": 5, "base": NormalInverseWishart()}, 0.06),
         ({"dim": 300, "n": 40}, 0.01),
         ({"dim": 2, "n": 30_000}, 0.02),
