@@ -159,7 +159,7 @@ def _polish(Y: Floats, stands_for: Floats, gaussians: Gaussians, threads: int) -
         rows, clusters, amounts = weighed.shares
         return weighed.log_densities, rows + block.start, clusters.copy(), amounts.copy()
 
-    for _ in range(20):
+    for _ in range(max(2, min(20, 40 // Z.shape[1]))):  # clusters overlap most in few columns, and steps cost least
         log_densities, *shares = map(np.concatenate, zip(*gaussians.scan(Z, None, 7.0, threads, note), strict=True))
         gaussians = Gaussians.fit(Z, Shares(*shares), gaussians.prior, stands_for)
         score = np.average(log_densities, weights=stands_for)

@@ -19,9 +19,9 @@ from dpgen.machine import threaded
 
 Made = TypeVar("Made")
 
-BLOCK = 2**16
+BLOCK = 2**17
 """Rows times (clusters + columns) in a block, which then stays in the processor's cache."""
-BLOCKS_IN_RUN = 8
+BLOCKS_IN_RUN = 4
 
 
 class Shares(NamedTuple):
@@ -135,7 +135,7 @@ class Gaussians:
         log_peaks = np.log(self.weights) + dim / 2 * np.log(precisions / (2 * math.pi))
         roots, least = self.scatters, precisions
         if not self.prior.shared:
-            roots = np.ascontiguousarray(np.linalg.inv(self.factors))
+            roots = np.ascontiguousarray(np.linalg.inv(self.factors.mT).mT)
             log_peaks -= np.log(np.diagonal(self.factors, axis1=1, axis2=2)).sum(axis=1)
             least = precisions / _largest_eigenvalues(self.scatters)
         return kernels.Shapes(self.means.copy(), roots.copy(), precisions, least, log_peaks, np.empty((3, dim)))

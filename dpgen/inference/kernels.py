@@ -33,7 +33,7 @@ class Shapes(NamedTuple):
     """Weighted Gaussians, whose log density is ``log_peaks - precisions * distance / 2``."""
 
     means: Floats  # (K, dim)
-    roots: Floats  # (K, dim, dim), or no rows for the identity
+    roots: Floats  # (K, dim, dim) lower triangular, or no rows for the identity
     precisions: Floats  # (K,)
     least_precisions: Floats  # (K,) along each one's longest axis
     log_peaks: Floats  # (K,)
@@ -41,8 +41,11 @@ class Shapes(NamedTuple):
 
 
 @step
-def _distance(slots: "Slots | Shapes", Z: Floats, i: int, k: int, limit: float) -> float:
-    """Row i's squared distance from slot k under A; or, once it is past ``limit``, a part of it."""
+def _distance(slots: "Slots | Shapes", Z: Floats, i: int, k: int, limit: float, lower: np.bool_) -> float:
+    """Row i's squared distance from slot k under A; or, once it is past ``limit``, a part of it.
+
+    ``lower`` says that the root is lower triangular.
+    """
     means, roots, work, dim = slots.means, slots.roots, slots.work, Z.shape[1]
     total = 0.0
     if roots.shape[1] == 0:
@@ -53,7 +56,7 @@ def _distance(slots: "Slots | Shapes", Z: Floats, i: int, k: int, limit: float) 
         work[0, b] = Z[i, b] - means[k, b]
     for a in range(0, dim - 1, 2):
         first = second = 0.0
-        for b in range(dim):
+        for b in range(a + 2 if lower else dim):
             first += roots[k, a, b] * work[0, b]
             second += roots[k, a + 1, b] * work[0, b]
         work[1, a], work[1, a + 1] = first, second
@@ -93,7 +96,7 @@ def move(slots: Slots, Z: Floats, i: int, k: int, sign: int) -> None:
             for b in range(roots.shape[2]):
                 roots[k, a, b] = a == b
         return
-    distance = _distance(slots, Z, i, k, math.inf)
+    distance = _distance(slots, Z, i, k, math.inf, np.False_)
     slots.log_evidences[k] += sign * _log_predictive(slots, k, distance, sign)
     kappa = slots.kappa + slots.counts[k]
     slots.counts[k] += sign
@@ -156,7 +159,7 @@ def sweep(
             continue
         found, best, opened = 0, -math.inf, twins
         if counts[own] > 1:
-            best = _log_predictive(slots, own, _distance(slots, Z, i, own, math.inf), -1)
+            best = _log_predictive(slots, own, _distance(slots, Z, i, own, math.inf, np.False_), -1)
             best += slots.log_counts[counts[own] - 1]
             options[0], scores[0], found = own, best, 1
         for k in range(own ^ 1 if twins else 0, (own ^ 1) + 1 if twins else len(counts)):
@@ -170,7 +173,7 @@ def sweep(
             if not shared:
                 rise = 2 * room / (slots.nu + count + 1)  # exp(rise) - 1 is below rise + rise^2 up to 1.79
                 limit *= slots.nu / (slots.nu + count + 1) * (1 + abs(rise) if rise < 1.79 else math.exp(rise))
-            distance = _distance(slots, Z, i, k, limit)
+            distance = _distance(slots, Z, i, k, limit, np.False_)
             if not distance > limit:
                 options[found], scores[found] = k, log_weight + _log_predictive(slots, k, distance, 1)
                 best = max(best, scores[found])
@@ -241,7 +244,7 @@ def weigh(
             if turn >= 0 and (k == guess or products[k, i] < best - slack):
                 continue
             limit = 2 * (shapes.log_peaks[k] - best + slack) / shapes.precisions[k]
-            distance = _distance(shapes, Z, i, k, limit)
+            distance = _distance(shapes, Z, i, k, limit, np.True_)
             if not distance > limit:
                 distance *= shapes.precisions[k]
                 entries[0, end], entries[1, end], shares[end] = i, k, shapes.log_peaks[k] - distance / 2

@@ -80,7 +80,7 @@ def split(partition: Partition, rng: Generator) -> Ints:
         halves.sweep(rows, rng, twins=True)
     used = partition.used
     gains = halves.log_scores()[: 2 * len(used)].reshape(-1, 2).sum(axis=1) - partition.log_scores()[used]
-    gains += _credit(np.bincount(labels, entropies(halves)), halves)
+    gains += _credit(np.bincount(labels, entropies(halves)).astype(float), halves)
     return np.where(gains[labels] > 1, halves.labels, 2 * labels)
 
 

@@ -17,10 +17,13 @@ SLACK = 8.0
 TRIAL_ROUNDS = 3
 MOST_ROUNDS = 40
 NARROWER = 0.7
+"""Scales a covariance that was learnt from clusters lumped in pairs."""
 GAIN = 3.0
 """The rise in score that counts as progress."""
 FEW_COLUMNS = 20
+"""Up to here, it is cheap to merge under separate covariances."""
 DRAWN_LABELS = 30_000
+"""Draws times rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,7 @@ def finish(X: Floats, mode: Mode, rng: Generator) -> Mode:
         return mode
     narrow = replace(prior, covariance=NARROWER * prior.covariance, kappa=NARROWER * prior.kappa, nu=np.inf)
     other = climb(X, Mode(narrow, mode.labels), rng, free=False, rounds=6)
-    return other if other.score + GAIN > mode.score else mode
+    return replace(other, converged=mode.converged) if other.score + GAIN > mode.score else mode
 
 
 def _fine(X: Floats, rng: Generator) -> Mode:
@@ -100,7 +103,8 @@ def climb(
         labels = compact(moves.split(partition, rng))
         prior = learn(partition, correlated, free)
         unmoved = before == len(partition.used) == labels.max() + 1
-        calm, best = calm + 1 + unmoved if score < best + GAIN else 0, max(best, score)
+        calm = calm + (2 if unmoved else 1) if score < best + GAIN else 0
+        best = max(best, score)
         if calm >= 2:
             break
     return Mode(prior, labels, score, calm >= 2)
