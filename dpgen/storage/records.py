@@ -1,5 +1,6 @@
 """The JSON files that describe datasets and runs: versioned, and sealed with their own checksum."""
 
+import functools
 import json
 import platform
 import sys
@@ -20,10 +21,18 @@ def damaged(path: Path, cause: object) -> DamagedError:
     return DamagedError(f"{path} is damaged: {cause}. Delete {path.parent} and make it again")
 
 
-def library_versions(*modules: str) -> dict[str, str]:
-    """Versions of Python, dpgen and those of ``modules`` that are in use."""
-    used = {name: sys.modules[name].__version__ for name in modules if name in sys.modules}
-    return {"python": platform.python_version(), "dpgen": dpgen.__version__} | used
+def library_versions(*distributions: str) -> dict[str, str]:
+    return {"python": platform.python_version(), "dpgen": dpgen.__version__} | {n: _version(n) for n in distributions}
+
+
+@functools.cache
+def _version(distribution: str) -> str:
+    """Asked of the installation where the library is not loaded here, as when a worker ran the fit."""
+    if distribution in sys.modules:
+        return sys.modules[distribution].__version__
+    from importlib import metadata
+
+    return metadata.version(distribution)
 
 
 def write_record(path: Path, content: dict[str, Any]) -> None:

@@ -44,7 +44,7 @@ def write_run(folder: Path, result: dict[str, Any], labels: Ints | None, replace
         if labels is not None:
             groups = ({"label": labels[i : i + 2**22].astype(np.int32)} for i in range(0, len(labels), 2**22))
             files[LABELS] = write_parquet(stage / LABELS, groups)
-        versions = library_versions("numpy", "scipy", "sklearn")
+        versions = library_versions("numpy", "scipy", "scikit-learn")
         write_record(stage / RECORD, {"result": result, "files": files, "versions": versions})
         record = read_record(stage / RECORD)
         if replace or ((earlier := read_run(folder)) and earlier["result"]["status"] != "ok"):
