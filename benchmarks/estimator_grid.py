@@ -1,6 +1,6 @@
 """The estimator on the standard grid and on real data, beside scikit-learn's mixture in two settings.
 
-Seeds 0 to 9 played no part in choosing its settings. S1 needs DPGEN_PUBLIC_DATA.
+These seeds played no part in choosing its settings. S1 needs DPGEN_PUBLIC_DATA.
 """
 
 import itertools
@@ -21,7 +21,7 @@ from dpgen.evaluation.algorithms import Given
 from dpgen.evaluation.algorithms.builtin import overall_units, residual_variance
 from dpgen.machine import limited_threads
 
-SEEDS = range(10)
+SEEDS = range(1000, 1010)
 BASES = [dpgen.Normal(sigma0="auto"), dpgen.Anisotropic()]
 
 

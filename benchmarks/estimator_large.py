@@ -5,7 +5,7 @@ from statistics import geometric_mean
 from sklearn.mixture import BayesianGaussianMixture
 
 import dpgen
-from benchmarks.estimator_grid import dpmm, scored
+from benchmarks.estimator_grid import SEEDS, dpmm, scored
 from benchmarks.timing import header, row
 
 
@@ -14,7 +14,7 @@ def main():
     header("dim", "Bayes-optimal", "`dpmm`", "BGM", "`dpmm` seconds", "BGM seconds", "times faster")
     ratios = []
     for dim in (2, 16, 64):
-        data = dpgen.generate(n=10**5, dim=dim)
+        data = dpgen.generate(n=10**5, dim=dim, seed=SEEDS[0])
         ari, seconds = min(scored(dpmm, data.X, data.labels) for _ in range(3))
         peer = scored(BayesianGaussianMixture(n_components=30, random_state=0).fit_predict, data.X, data.labels)
         ratios.append(peer[1] / seconds)

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 import dpgen
-from benchmarks.estimator_grid import dpmm, scored
+from benchmarks.estimator_grid import SEEDS, dpmm, scored
 from benchmarks.timing import header, row
 
 N, DIM, RARE, RARE_ROWS = 10**6, 16, 10, 30
@@ -22,7 +22,7 @@ def extra_memory(X):
 
 def speed():
     header("seed", "K", "`dpmm` ARI", "KMeans ARI", "`dpmm` seconds", "times faster", "extra memory over X")
-    for seed in range(3):
+    for seed in SEEDS[:3]:
         data = dpgen.generate(n=N, dim=DIM, seed=seed)
         ari, seconds = min(scored(dpmm, data.X, data.labels) for _ in range(3))
         peer = min(scored(KMeans(data.k_true, random_state=0).fit_predict, data.X, data.labels) for _ in range(2))
@@ -31,7 +31,7 @@ def speed():
 
 def rare_clusters():
     header("seed", "true K", "K found", f"clusters of {RARE_ROWS} rows found whole", "ARI")
-    for seed in range(3):
+    for seed in SEEDS[:3]:
         rng = np.random.default_rng(seed)
         truth = RARE + rng.integers(5, size=N)
         truth[rng.choice(N, RARE * RARE_ROWS, replace=False)] = np.arange(RARE).repeat(RARE_ROWS)

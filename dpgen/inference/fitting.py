@@ -25,8 +25,8 @@ from dpgen.inference.units import Units
 FIRST_ROWS = 1000
 EVEN_ROWS = 5000
 """Of a later sample, drawn evenly from all rows."""
-ROWS_EACH = 50
-"""The least that it takes from a cluster."""
+ROWS_EACH = (8, 50)
+"""The least that it takes from a cluster: if there are very many, and if there are few."""
 STRANGE_ROWS = 2000
 MOST_SAMPLES = 8
 POLISH = 6
@@ -101,12 +101,9 @@ def _extend(
 ) -> tuple[Gaussians, Ints, bool]:
     """Search further samples, until all rows hold nothing new. Returns the mixture, its labels, and whether so."""
     for _ in range(MOST_SAMPLES):
-        rates = np.minimum(np.maximum(EVEN_ROWS / len(X), ROWS_EACH / gaussians.sizes), 1)
-        before = _survey(X, units, gaussians, threads, rates)
-        chances, known = before.chances, len(gaussians.sizes)
-        chances[before.strange] = np.maximum(
-            chances[before.strange], STRANGE_ROWS / max(len(before.strange), STRANGE_ROWS)
-        )
+        before, known = _survey(X, units, gaussians, threads, _rates(gaussians, len(X))), _solid(gaussians)
+        chances, least = before.chances, STRANGE_ROWS / max(len(before.strange), STRANGE_ROWS)
+        chances[before.strange] = np.maximum(chances[before.strange], least)
         luck = rng.random(len(X))
         luck /= chances
         wider = np.flatnonzero(luck < POLISH)
@@ -117,10 +114,21 @@ def _extend(
             gaussians = _polish(units.standard(X[wider], rng), stands_for, gaussians, threads)
         after = _survey(X, units, gaussians, threads)
         unseen = np.count_nonzero(luck[after.strange] >= 1)
-        grown = len(gaussians.sizes) > 1.5 * known + 10
-        if not (grown or 15 <= unseen <= len(before.strange) / 2):
+        found = _solid(gaussians) - known
+        if not (found > known / 2 + 10 or (found > 0 and 15 <= unseen <= len(before.strange) / 2)):
             return gaussians, after.labels, converged
     return gaussians, after.labels, False
+
+
+def _rates(gaussians: Gaussians, n: int) -> Floats:
+    """The share of each cluster's rows to sample."""
+    rows_each = np.clip(2 * EVEN_ROWS / len(gaussians.sizes), *ROWS_EACH)
+    return np.minimum(np.maximum(EVEN_ROWS / n, rows_each / gaussians.sizes), 1)
+
+
+def _solid(gaussians: Gaussians) -> int:
+    """Clusters of several rows. Outliers would yield lone ones without end."""
+    return int(np.count_nonzero(gaussians.counts > 2))
 
 
 def _search_again(
