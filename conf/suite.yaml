@@ -9,6 +9,7 @@
 #   subset=all       or quick, which takes under a minute
 #   scenario=        only this one
 #   metric=ari       or ami, nca, accuracy
+#   file=            also save the leaderboard and its tests, as .md, .tex or .csv
 #   timeout=120      seconds after which a fit is stopped
 # <common keys>
 
@@ -21,4 +22,5 @@ version: v1
 subset: all
 scenario: null
 metric: ari
+file: null
 timeout: 120

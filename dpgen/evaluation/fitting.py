@@ -14,7 +14,7 @@ from dpgen.evaluation.algorithms import Algorithm, CannotRun, Given
 from dpgen.evaluation.algorithms.foreign import Foreign
 from dpgen.evaluation.memory_meter import MemoryMeter
 from dpgen.generation.dataset import Dataset
-from dpgen.machine import limited_threads, machine_name
+from dpgen.machine import limited_threads
 from dpgen.storage.label_codes import encode_labels
 
 Answer = tuple[Ints | None, dict[str, Any]]
@@ -63,6 +63,6 @@ class Fitting:
         labels = encode_labels(answer, "the answer")
         if len(labels) != self.data.n:
             raise SpecError(f"the answer has {len(labels):,} labels for {self.data.n:,} rows")
-        cost = {"seconds": seconds, "peak_memory_mb": memory.megabytes, "machine": machine_name()}
+        cost = {"seconds": seconds, "peak_memory_mb": memory.megabytes}
         sampled = self.rows if self.rows < self.data.n else None
         return labels, cost | {"converged": fit.converged, "note": fit.note, "fit_rows": sampled}

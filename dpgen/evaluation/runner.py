@@ -17,7 +17,7 @@ from dpgen.evaluation.oracle import reference
 from dpgen.evaluation.results import Result
 from dpgen.evaluation.scores import scores_of
 from dpgen.generation.dataset import Dataset
-from dpgen.machine import memory_shortfall, thread_count
+from dpgen.machine import machine_name, memory_shortfall, thread_count
 from dpgen.plugins import fields_of, name_of
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.runs import read_run, run_folder, write_run
@@ -59,6 +59,7 @@ def evaluate(
     threads = threads if data.n * data.dim > SMALL_FIT else 1
     given = Given(seed % 2**31, threads, (data.k_true or 1) if algorithm.given_k else None)  # R's seeds end at 2**31
     labels, outcome = _attempt(Fitting(data, algorithm, given, rows), timeout, isolate)
+    outcome["machine"] = machine_name()
     if labels is not None:
         outcome |= vars(scores_of(Contingency.of(_paired(data, labels))))
     at_home = "mixture.fit" in data.spec and _is_our_estimator(algorithm)

@@ -51,17 +51,17 @@ class Twins:
     def generate(self, n: int | None = None, seed: int = 0) -> Dataset:
         return generate(**self.options(n, seed))
 
-    def auc(self, twin: Dataset) -> float | None:
+    def auc(self, twin: Dataset) -> float:
         """How well a random forest tells twin rows from real ones that it was not trained on.
 
-        0.5 is not at all, and 1 is always. None for too few rows.
+        0.5 is not at all, and 1 is always. A small twin is drawn larger for this, or it would pass for good.
         """
         from sklearn.ensemble import RandomForestClassifier
         from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-        size = min(self.real.n, twin.n, COMPARED_ROWS)
-        if size < FEWEST_ROWS:
-            return None
+        size = min(self.real.n, COMPARED_ROWS)
+        if twin.n < size:
+            twin = self.generate(size, twin.spec["seed"])
         X = _standardised(np.concatenate([data.sample(size, seed=1)[1] for data in (self.real, twin)]))
         forest = RandomForestClassifier(60, min_samples_leaf=5, random_state=0)
         folds = StratifiedKFold(3, shuffle=True, random_state=0)

@@ -47,8 +47,9 @@ def test_changed_data_fail_the_command_and_are_not_stored(cli, monkeypatch):
 
 def test_a_newcomer_is_ranked_among_the_built_in_algorithms(cli):
     Path("quadrants.py").write_text("def fit(X):\n    return (X[:, 0] > 0) * 2 + (X[:, 1] > 0)\n")
-    ran = cli("suite", "subset=quick", "algorithm._target_=quadrants.fit", "algorithm.name=newcomer")
+    ran = cli("suite", "subset=quick", "algorithm._target_=quadrants.fit", "algorithm.name=newcomer", "file=a.md")
     assert ran.code == 0
+    assert all(word in Path("a.md").read_text(encoding="utf-8") for word in ("newcomer", "dpmm", "subset=quick"))
     assert ran.out.index("hdbscan") < ran.out.index("newcomer")
     assert len(dpgen.load_results("datasets")) == 18
     assert cli("report", "file=report.md").code == 0

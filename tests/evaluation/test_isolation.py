@@ -60,6 +60,7 @@ def test_a_fault_is_a_result_with_its_cause(algorithm, cause):
     result = dpgen.evaluate(DATA, algorithm, isolate=True)
     assert result.status == "failed"
     assert cause in result.reason
+    assert result.machine  # or a report filtered by machine would lose the failure
 
 
 def test_peak_memory_is_the_fits_own():

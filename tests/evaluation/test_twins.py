@@ -32,6 +32,7 @@ def test_a_twin_has_the_real_columns_units_and_clusters(cli):
 def test_a_poor_twin_is_called_poor(cli):
     real = imported(cli, **dict(zip("abcd", RNG.integers(0, 30, (4, 600)) ** 4 % 13, strict=True)))
     assert "a poor twin" in cli("twin", f"data={real}").out
+    assert "a poor twin" in cli("twin", f"data={real}", "n=15").out
 
 
 def test_constant_and_dependent_columns_stay_so(cli):

@@ -110,7 +110,7 @@ def test_equal_algorithms_are_seldom_called_different(algorithms, scenarios, see
     for _ in range(trials):
         scores = rng.uniform(0.3, 0.7, (scenarios, seeds)) + rng.normal(0, 0.03, (algorithms, scenarios, seeds))
         found = pairs(scores + rng.normal(0, shared, (algorithms, 1, seeds)))
-        called += any(pair.finding in ("better", "depends") for pair in found)
+        called += any(pair.finding in ("better", "never worse", "depends") for pair in found)
     assert called / trials < 0.05 + 2 * (0.05 * 0.95 / trials) ** 0.5
 
 
@@ -127,3 +127,34 @@ def test_too_few_seeds_and_then_enough():
     scores = np.random.default_rng(0).normal(0.5, 0.01, (2, 1, 6)) + np.array([0.2, 0])[:, None, None]
     (few,), (enough,) = pairs(scores[..., :3]), pairs(scores)
     assert (few.finding, few.seeds_needed, enough.finding, enough.p) == ("too few", 6, "better", 2 / 2**6)
+
+
+def test_friedman_is_not_fooled_by_shared_seeds():
+    rng = np.random.default_rng(0)
+    trials = [0.6 + rng.normal(0, 0.05, (3, 1, 5)) + rng.normal(0, 0.05, (3, 10, 5)) for _ in range(200)]
+    tests = [Leaderboard(runs_of(scores)).standings.verdicts.friedman for scores in trials]
+    assert np.mean([test.differ for test in tests]) < 0.08 < 0.5 < np.mean([test.p < 0.05 for test in tests])
+    real = trials[0] + np.array([0, 0.3, -0.3])[:, None, None]
+    assert Leaderboard(runs_of(real)).standings.verdicts.friedman.differ
+
+
+def test_a_tie_does_not_make_a_lead_depend_on_the_scenario():
+    scores = np.random.default_rng(0).normal([[[0.9]], [[0.5]]], 0.02, (2, 6, 30))
+    scores[:, 5] = 1
+    assert pairs(scores)[0].finding == "never worse"
+
+
+def test_crashing_does_not_win_on_a_cost():
+    runs = [run("steady", 1, seed=seed, k_found=5) for seed in range(12)]
+    runs += [run("crash", 1, seed=seed, status="ok" if seed else "failed") for seed in range(12)]
+    assert board(runs, "k_error")["crash"]["rank"] == 2
+    assert Leaderboard(runs, "k_error").standings.verdicts.pairs[0].finding == "unfinished"
+
+
+def test_scored_labels_are_given_no_time():
+    assert list(board([run("timed", 1, seconds=2), run("scored", 1)], "seconds")) == ["timed"]
+
+
+def test_failures_count_against_outlier_recall():
+    runs = [run("a", 1, outliers=0.1, outlier_recall=0.8), run("a", None, seed=1, outliers=0.1, status="failed")]
+    assert board(runs, "outlier_recall")["a"]["mean"] == pytest.approx(0.4)

@@ -1,3 +1,4 @@
+import shlex
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -19,6 +20,10 @@ def split(job: Job) -> list[Job]:
     """A job for each scenario, which a launcher can run side by side."""
     if swept := job.swept.keys() & {"version", "subset", "metric"}:
         raise SpecError(f"{min(swept)} takes one value, since the command ends in one leaderboard")
+    if job["file"] is not None:
+        if job["json"]:
+            raise SpecError("file= saves the leaderboard, and json=true prints the runs instead; choose one")
+        one_of("suffix of file", job.path("file").suffix.lower(), (".md", ".tex", ".csv"))
     suite = suite_named(str(job["version"]))
     one_of("metric", job["metric"], [name for name in METRICS if not name.startswith("oracle")])
     chosen = job["scenario"] and [one_of("scenario", job["scenario"], suite.scenarios)]
@@ -41,6 +46,7 @@ def _run(job: Job, seed: int, algorithm: Algorithm) -> list[Row]:
 
 
 def show(outcomes: list[Outcome]) -> str:
+    from dpgen.reporting.document.files import write_report
     from dpgen.reporting.leaderboard import Leaderboard
 
     job, rows = outcomes[0].job, [outcome.row for outcome in outcomes]
@@ -53,4 +59,13 @@ def show(outcomes: list[Outcome]) -> str:
     others = [row for row in shipped if (row["algorithm"], row["parameters"]) not in fresh]
     board = Leaderboard([*others, *({k: v for k, v in row.items() if k != "suite"} for row in rows)], job["metric"])
     title = f"Suite {job['version']}, subset {job['subset']}. Rows without a time are scores that ship with dpgen."
+    if job["file"] is not None:
+        commands = [shlex.join(["python", "-m", "dpgen", "suite", *words]) for words in _typed(outcomes)]
+        write_report(job.path("file"), board, commands, [])
+        remarks.append(f"leaderboard: {job.path('file')}")
     return "\n".join([title, board.text(), *remarks])
+
+
+def _typed(outcomes: list[Outcome]) -> list[tuple[str, ...]]:
+    """The words that ask for each of the sweep's jobs."""
+    return list(dict.fromkeys(tuple(f"{k}={v}" for k, v in outcome.job.typed.items()) for outcome in outcomes))

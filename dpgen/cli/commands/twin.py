@@ -41,7 +41,7 @@ def _fitted(real: Path, workers: int | None) -> Twins:
 
 
 @lru_cache(maxsize=1000)
-def _compared(twins: Twins, folder: Path, picture: Path) -> float | None:
+def _compared(twins: Twins, folder: Path, picture: Path) -> float:
     """Once for a twin, however many algorithms then run on it."""
     data = StoredDataset(folder)
     auc = twins.auc(data)
@@ -70,6 +70,5 @@ def show(outcomes: list[Outcome]) -> str:
 
 
 def _describe(row: Row) -> str:
-    auc = "not measured on so few rows" if row["auc"] is None else f"{row['auc']:.2f}"
-    verdict = " (a poor twin: what wins on it may not win on your data)" * ((row["auc"] or 0) >= POOR)
-    return f"{row['dataset']}  n={row['n']} clusters={row['k_true']}\n  AUC {auc}{verdict}; picture: {row['file']}"
+    verdict = " (a poor twin: what wins on it may not win on your data)" * (row["auc"] >= POOR)
+    return f"{row['dataset']}  n={row['n']} clusters={row['k_true']}\n  AUC {row['auc']:.2f}{verdict}; picture: {row['file']}"

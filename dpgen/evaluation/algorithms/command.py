@@ -87,6 +87,7 @@ class Command:
             if code or not answer.exists():
                 log.seek(max(0, log.seek(0, os.SEEK_END) - 400))
                 last_words = " ".join(log.read().decode(errors="replace").split())
+                last_words = last_words.replace(str(source), "{input}").replace(str(answer), "{output}")
                 cause = cause_of_exit(code) if code else "wrote nothing to {output}"
                 raise SpecError(f"{words[0]} {cause}" + f": {last_words}" * bool(last_words))
             try:

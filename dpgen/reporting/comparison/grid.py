@@ -87,7 +87,13 @@ class Grid:
 
     def __init__(self, runs: Iterable[Run], metric: Metric) -> None:
         self.metric = metric
-        self.entrants, self.every_case = arrange(runs)
+        runs = list(runs)
+        # Labels that were only scored have no cost, and are not charged another's.
+        unmeasured = [run for run in runs if metric.cost and run["status"] == "ok" and metric.of(run) is None]
+        if unmeasured and len(unmeasured) == len(runs):
+            raise SpecError(f"no run has a value of metric={metric.key}")
+        self.unmeasured, set_apart = sorted({run["algorithm"] for run in unmeasured}), set(map(id, unmeasured))
+        self.entrants, self.every_case = arrange(run for run in runs if id(run) not in set_apart)
         if not self.entrants:
             raise SpecError("there are no runs to compare")
         self.one_cluster = [case for case in self.every_case if case.k_true == 1]
@@ -156,6 +162,10 @@ class Grid:
         lowest = 0 if self.metric.cost or self.worst.min() == 0 else -1
         margin, highest = estimate.margin, 1 if self.metric.bounded else np.inf
         return np.maximum(estimate.mean - margin, lowest), np.minimum(estimate.mean + margin, highest)
+
+    def unfinished(self, entrant: Entrant) -> int:
+        outcomes = self.outcomes(entrant)
+        return outcomes.total() - outcomes["ok"]
 
     def outcomes(self, entrant: Entrant) -> Counter[str]:
         """Runs by status, and the datasets with no run as ``missing``."""

@@ -28,9 +28,11 @@ class Metric:
     def applies(self, runs: list[Run]) -> bool:
         """To the dataset of these runs. One on which they all failed stays in, to count against them."""
         finished = [run for run in runs if run["status"] == "ok"]
+        if not finished:  # only generated data are known to have no outliers
+            return not self.needs or runs[0].get("outliers") != 0
         if self.needs:
             return any(run.get(self.needs) is not None for run in finished)
-        return not finished or any(self.of(run) is not None for run in finished)
+        return any(self.of(run) is not None for run in finished)
 
 
 METRICS = {

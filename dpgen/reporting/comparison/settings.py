@@ -59,8 +59,11 @@ def swept_keys(scenarios: list[Settings]) -> list[str]:
 
 def scenario_names(scenarios: list[Settings]) -> list[str]:
     keys = swept_keys(scenarios)
+    sources = Counter(scenario["source"] for scenario in scenarios if "source" in scenario)
 
     def name(scenario: Settings) -> str:
+        if sources[scenario.get("source")] > 1:  # as it ends the folder's name
+            return f"{shortened(scenario['source'], 50)} {scenario['content'][:8]}"
         if given := scenario.get("scenario") or scenario.get("source"):
             return shortened(given, 60)
         chosen = dict.fromkeys(["mixture", "mixture.of", *(keys or ["alpha", "clusters", "n", "dim"])])

@@ -22,13 +22,11 @@ class Standings:
         self.grid = grid = Grid(runs, metric_named(metric))
         self.metric = grid.metric
         self.outcomes = [grid.outcomes(entrant) for entrant in grid.entrants]
-        # Between equal means, the one that left fewer runs unfinished is ahead.
-        self._places = [
-            (-merit, sum(outcomes[status] for status in UNFINISHED))
-            for merit, outcomes in zip(
-                grid.estimate(grid.merits).mean.round(DIGITS).tolist(), self.outcomes, strict=True
-            )
-        ]
+        # Between equal means, the one that left fewer runs unfinished is ahead. A cost has no worst value to
+        # charge for such a run, so there their number comes first.
+        means = grid.estimate(grid.merits).mean.round(DIGITS).tolist()
+        places = [(-mean, grid.unfinished(entrant)) for mean, entrant in zip(means, grid.entrants, strict=True)]
+        self._places = [place[::-1] for place in places] if self.metric.cost else places
         self.order = sorted(range(len(grid.entrants)), key=self._places.__getitem__)
         """Columns of the grid, the best first."""
 

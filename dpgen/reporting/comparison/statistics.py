@@ -98,6 +98,12 @@ class Friedman:
     statistic: float
     p: float
     critical_difference: float
+    steady: bool = True
+    """The ranks differ from seed to seed as well, where the units are scenarios."""
+
+    @property
+    def differ(self) -> bool:
+        return self.p < LEVEL and self.steady
 
     @classmethod
     def of(cls, scores: Floats) -> "Friedman":
@@ -105,12 +111,16 @@ class Friedman:
         units, k = scores.shape
         ranks = stats.rankdata(-scores.round(DIGITS), axis=1)
         statistic, p = stats.friedmanchisquare(*ranks.T) if np.ptp(ranks) else (0, 1)
+        if units < 10:  # too few for the chi-squared approximation, so ranks are shuffled within each unit
+            shuffled = np.random.default_rng(0).permuted(np.tile(ranks, (4999, 1, 1)), axis=2)
+            spreads = np.square(shuffled.sum(axis=1)).sum(axis=1)
+            p = (1 + np.count_nonzero(spreads >= np.square(ranks.sum(axis=0)).sum())) / 5000
         q = stats.studentized_range.ppf(1 - LEVEL, k, np.inf) / math.sqrt(2)
         return cls(ranks.mean(axis=0), float(statistic), float(p), q * math.sqrt(k * (k + 1) / (6 * units)))
 
     def groups(self) -> list[tuple[float, float]]:
         """The first and last mean rank of each longest run of algorithms that are not told apart."""
         ranks = np.sort(self.ranks)
-        reach = self.critical_difference if self.p < LEVEL else np.inf
+        reach = self.critical_difference if self.differ else np.inf
         ends = np.searchsorted(ranks, ranks + reach) - 1
         return [(ranks[i], ranks[end]) for i, end in enumerate(ends) if end > i and (i == 0 or end > ends[i - 1])]

@@ -1,7 +1,7 @@
 """Which differences between algorithms are real."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -15,13 +15,13 @@ from dpgen.reporting.comparison.statistics import DIGITS, LEVEL, Friedman, block
 MOST_SEEDS = 1000
 """A difference that would take more is as good as none."""
 
-Finding = Literal["better", "depends", "too few", "far too few", "alike"]
+Finding = Literal["better", "never worse", "unfinished", "depends", "too few", "far too few", "alike"]
 """With far too few seeds, the number needed cannot be estimated, and one to try is given."""
 
 
 @dataclass(frozen=True)
 class Pair:
-    """``first`` has the better mean."""
+    """``first`` ranks higher."""
 
     first: Entrant
     second: Entrant
@@ -44,14 +44,19 @@ class Verdicts:
         self.fewest = fewest_units(len(self._columns))
         self.over_scenarios = len(grid.scenarios) >= self.fewest
         self.unit = "scenario" if self.over_scenarios else grid.block_noun
-        weighted = grid.weights(np.arange(len(grid.cases)))[:, None] * grid.merits
-        sums = block_sums(weighted, grid.scenario_of if self.over_scenarios else grid.block_of)
+        self._weighted = grid.weights(np.arange(len(grid.cases)))[:, None] * grid.merits
+        sums = block_sums(self._weighted, grid.scenario_of if self.over_scenarios else grid.block_of)
         self.units: Floats = sums * len(sums)
         """(units, entrants), whose mean is the leaderboard's."""
 
     @cached_property
     def friedman(self) -> Friedman | None:
-        return Friedman.of(self.units) if self.units.shape[1] > 2 and len(self.units) > 1 else None
+        if self.units.shape[1] < 3 or len(self.units) < 2:
+            return None
+        test, by_seed = Friedman.of(self.units), block_sums(self._weighted, self.grid.block_of)
+        # As for pairs, what scenarios show must hold from seed to seed too.
+        steady = not self.over_scenarios or (len(by_seed) > 1 and Friedman.of(by_seed).p < LEVEL)
+        return replace(test, steady=steady)
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -69,6 +74,10 @@ class Verdicts:
             finding, needed = self._finding(ranked, steady[i], mean.mean[i], mean.error[i])
             record = int((row > 0).sum()), int((row == 0).sum()), int((row < 0).sum())
             entrants = grid.entrants[first[i]], grid.entrants[second[i]]
+            if finding == "depends" and not record[2]:  # ties left too few scenarios for the test to pass
+                finding = "never worse"
+            if grid.metric.cost and grid.unfinished(entrants[0]) != grid.unfinished(entrants[1]):
+                finding, needed = "unfinished", None
             pairs.append(Pair(*entrants, mean.mean[i], margins[i], record, p[i], p_holm[i], finding, needed))
         return pairs
 

@@ -38,7 +38,7 @@ def critical_difference(standings: Standings) -> Iterator[Chart]:
     ax.text(1, top + k + 0.4, f"critical difference {test.critical_difference:.2f}", size=9)
     caption = (
         "A thick bar joins algorithms whose mean ranks Friedman's and Nemenyi's tests do not tell apart. Ranks ignore "
-        "the size of a lead, and any luck that scenarios share through their seeds: for one pair, go by the table."
+        "the size of a lead: for one pair, go by the table."
     )
     yield Chart(caption, [figure])
 

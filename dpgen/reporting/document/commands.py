@@ -73,7 +73,12 @@ def _origin(case: Case, recipe: Sweep | None) -> str | None:
     """What must be at hand first."""
     settings = case.settings
     if recipe:
-        return _comment(f"first import the real data, as {settings['mixture.of']}") if COMMAND in recipe else None
+        out = Path(case.runs[0]["dataset"]).parent
+        return (
+            _comment(f"first import the real data with out={out}, as {settings['mixture.of']}")
+            if COMMAND in recipe
+            else None
+        )
     if "source" in settings:
         return _comment(f"{PROGRAM} import file={shlex.quote(settings['source'])}, with its options, makes {case.name}")
     return _comment(f"your own mixture or plug-in, as the manifest records, makes {case.name}")

@@ -35,12 +35,15 @@ def headline(standings: Standings) -> str:
         where = "on this scenario"
     sentences = {
         "better": ("It is better than ", f" {where}."),
+        "never worse": ("It leads ", ", and loses in no scenario."),
+        "unfinished": ("It left fewer runs unfinished than ", "."),
         "depends": ("Whether it beats ", " depends on the scenario."),
         "too few": (f"There are too few {noun}s to tell it from ", "."),
         "alike": ("No difference is seen from ", "."),
     }
     shared = standings.records[1]["rank"] == 1
-    text = f"{leader.label} {'shares' if shared else 'has'} the best mean {standings.metric.title}."
+    text = f"{leader.label} {'shares' if shared else 'has'} the best mean {standings.metric.title}"
+    text += " of those with the fewest unfinished runs." if any(p.finding == "unfinished" for p in pairs) else "."
     for finding, (before, after) in sentences.items():
         if names := [_rival(pair) for pair in pairs if pair.finding.removeprefix("far ") == finding]:
             text += f" {before}{_listed(names)}{after}"
@@ -61,7 +64,7 @@ def _listed(names: list[str]) -> str:
 def counting_rule(grid: Grid) -> str:
     worst = "0, or as the lowest score on its dataset where that is negative"
     if grid.metric.cost:
-        worst = f"{number(grid.worst[0])}, the worst of any run"
+        worst = f"{number(grid.worst[0])}, the worst of any run; as it might have cost more, fewer such runs rank first"
     return f"A run that failed, timed out, was skipped or is missing, or whose score is undefined, counts as {worst}."
 
 
@@ -75,6 +78,8 @@ def caveats(standings: Standings) -> Iterator[str]:
     grid, times = standings.grid, standings.times
     if grid.blocks == 1:
         yield f"One {grid.block_noun} gives no interval."
+    if grid.unmeasured:
+        yield f"Left out, since their cost was never measured: the scored labels of {_listed(grid.unmeasured)}."
     if left_out := len(grid.every_case) - len(grid.cases) - len(grid.one_cluster):
         yield f"Left out: {counted(left_out, 'dataset')} on which {grid.metric.title} is undefined."
     if 0 < (known := int((~np.isnan(grid.oracle)).sum())) < len(grid.cases):
@@ -120,7 +125,7 @@ def units(standings: Standings) -> str:
 def reading_the_pairs(standings: Standings) -> str:
     noun = standings.grid.block_noun
     text = (
-        f"A has the better mean. p is Wilcoxon's, and the interval, which is over {noun}s, is not corrected for the "
+        f"A ranks higher. p is Wilcoxon's, and the interval, which is over {noun}s, is not corrected for the "
         f"number of pairs. A is called better when Holm's p is below {LEVEL} and its lead also holds from "
         f"{noun} to {noun}."
     )
@@ -136,10 +141,13 @@ def friedman(standings: Standings) -> str:
     verdicts = standings.verdicts
     if not (test := verdicts.friedman):
         return f"Friedman's test needs three algorithms and two {verdicts.unit}s."
+    verdict = "differ" if test.differ else "are not shown to differ"
+    if test.p < LEVEL and not test.steady:
+        verdict += ", since scenarios share their seeds' luck and the same test over seeds does not pass"
     return (
         f"Friedman's test over {counted(len(verdicts.units), verdicts.unit)} gives chi-squared {test.statistic:.2f} "
         f"on {len(test.ranks) - 1} degrees of freedom, with a p of {p_value(test.p)}: the mean ranks "
-        f"{'differ' if test.p < LEVEL else 'are not shown to differ'}. "
+        f"{verdict}. "
         f"Nemenyi's critical difference is {test.critical_difference:.2f}."
     )
 
@@ -168,7 +176,9 @@ def methods(standings: Standings) -> str:
             "were the difference and its spread as observed.",
         ]
     if standings.verdicts.friedman:
-        parts.append("Mean ranks were compared by Friedman's test, corrected for ties, and Nemenyi's.")
+        parts.append(
+            "Mean ranks were compared by Friedman's test, corrected for ties and required over seeds too, and Nemenyi's."
+        )
     if standings.times.seconds:
         parts.append(
             f"Times are medians over datasets on {shortened(standings.times.machine or 'one machine', 80)}, with "

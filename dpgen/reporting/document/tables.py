@@ -88,6 +88,8 @@ def pairs_table(standings: Standings) -> Table:
 def _verdict(pair: Pair, noun: str) -> str:
     return {
         "better": "A is better",
+        "never worse": "A leads, and loses nowhere",
+        "unfinished": "B left more runs unfinished",
         "depends": "depends on the scenario",
         "too few": f"too few {noun}s; about {pair.seeds_needed} would do",
         "far too few": f"too few {noun}s; try {pair.seeds_needed}",

@@ -13,6 +13,7 @@ from dpgen.arrays import Floats, Ints
 from dpgen.checks import whole
 from dpgen.errors import SpecError
 from dpgen.generation.dataset import Dataset
+from dpgen.generation.spec import essentials
 from dpgen.model.scene import MAX_POINTS, most_points
 from dpgen.reporting.pictures.answer import Answer
 from dpgen.reporting.pictures.colours import FAINT, INK, NOISE, colours
@@ -124,7 +125,8 @@ def _draw_prediction(stick: Axes, ax: Axes, shown: _Shown, view: View, predicted
 
 
 def _heading(data: Dataset, drawn: int, panels: int) -> str:
-    settings = {key: data.spec[key] for key in HEADING_KEYS if key in data.spec}
+    spec = essentials(data.spec)
+    settings = {key: spec[key] for key in HEADING_KEYS if key in spec}
     words = [f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}" for key, value in settings.items()]
     heading = shortened("  ".join([f"n={data.n:,}", f"dim={data.dim:,}", *words]), 55 + 22 * panels)
     gap = "\n" if panels == 1 else "  –  "

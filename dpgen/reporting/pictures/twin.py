@@ -6,7 +6,7 @@ from dpgen.generation.dataset import Dataset
 from dpgen.reporting.pictures.dataset import POINTS, draw_dataset
 
 
-def plot_twin(real: Dataset, twin: Dataset, auc: float | None) -> Figure:
+def plot_twin(real: Dataset, twin: Dataset, auc: float) -> Figure:
     """Both in the same frame and projection, and with equally many points, so that densities compare."""
     figure = Figure(figsize=(11.5, 6), layout="constrained")
     left, right = figure.subplots(1, 2)
@@ -14,6 +14,5 @@ def plot_twin(real: Dataset, twin: Dataset, auc: float | None) -> Figure:
     draw_dataset(left, real, draw_dataset(right, twin, points=points), points=points)
     left.set_title("Real" + (", by its own labels" if real.k_true else ""))
     right.set_title("Twin, by its true clusters")
-    if auc is not None:
-        figure.suptitle(f"A classifier tells them apart with AUC {auc:.2f} (0.5: not at all; 1: always)")
+    figure.suptitle(f"A classifier tells them apart with AUC {auc:.2f} (0.5: not at all; 1: always)")
     return figure
