@@ -124,3 +124,7 @@ class Partition:
             )
             if len(rows := rows[done:]):
                 self._grow()
+        # No entry of a root exceeds 1, unless rounding has: a row that dwarfed its cluster's scatter has left it.
+        if not abs(self.slots.roots).max(initial=0) < 1.001:
+            self.slots = self._with([*self._empty(len(self.slots.counts))])
+            kernels.seat(self.slots, self.Z, np.arange(len(self.Z)), self.labels)

@@ -63,7 +63,7 @@ class Gaussians:
     def fit(cls, Z: Floats, shares: Shares, prior: Prior, stands_for: Floats | None = None) -> "Gaussians":
         """From whitened rows, each of which may stand for several. A cluster with no share is left out."""
         amounts = shares.amounts if stands_for is None else shares.amounts * stands_for[shares.rows]
-        groups = [entries for entries in group(shares.clusters, shares.clusters.max() + 1) if len(entries)]
+        groups = [part for part in group(shares.clusters, shares.clusters.max() + 1) if amounts[part].sum() > 1e-9]
         dim = 0 if prior.shared else Z.shape[1]
         sizes, counts = np.empty((2, len(groups)))
         means, scatters = np.empty((len(groups), Z.shape[1])), np.empty((len(groups), dim, dim))

@@ -88,7 +88,8 @@ def _locations(partition: Partition) -> tuple[Floats, float]:
         roots = slots.roots[used] * np.sqrt(1 + counts / slots.nu)[:, None, None]
         weighted = roots * np.sqrt(trust)[:, None, None]
         stacked, pulls = weighted.reshape(-1, dim), (weighted @ averages[..., None]).ravel()
-        centre = np.linalg.solve(stacked.T @ stacked + 1e-9 * np.eye(dim), pulls @ stacked)
+        precision = stacked.T @ stacked
+        centre = np.linalg.solve(precision + 1e-12 * (1 + np.trace(precision)) * np.eye(dim), pulls @ stacked)
         squares = ((roots @ (averages - centre)[..., None]) ** 2).sum(axis=(1, 2))
     # The centre uses up one cluster. Two made-up coordinates keep kappa finite when that is all there is.
     return centre, float((dim * (trust.sum() - trust.mean()) + 2) / (trust**2 @ squares + 2))
@@ -115,7 +116,7 @@ def _stretch(averages: Floats, clusters: Ints, partition: Partition) -> Floats:
 
 def _step(shares: Floats, odds: Floats | float) -> Floats:
     """At the optimum, the prior's mean share in the clusters' posterior scatter has odds K nu to n."""
-    return np.clip(odds * (1 - shares) / np.maximum(shares, 1e-300), 1e-3, 1e3)
+    return np.clip(odds * (1 - shares) / np.maximum(shares, 1e-100), 1e-3, 1e3)
 
 
 def _shrunk(covariance: Floats, rows: float) -> Floats:

@@ -167,3 +167,21 @@ def test_kernels_work_with_nowhere_to_cache():
 def test_bad_input(options, X, message):
     with pytest.raises(SpecError, match=message):
         DirichletProcessMixture(**options).fit(X)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_messy_columns(seed):
+    """Cauchy tails, codes for missing values, zeros in bulk and near copies, which strain the arithmetic."""
+    rng, n = np.random.default_rng(seed), 3000
+    groups, cauchy = rng.integers(3, size=n), rng.standard_cauchy(n)
+    columns = [
+        cauchy,
+        2 * cauchy + 1e-7 * rng.standard_normal(n),
+        np.where(rng.random(n) < 0.02, -999999, rng.standard_normal(n)),
+        rng.standard_normal(n) * (groups > 0),
+        rng.poisson(groups + 0.1),
+        rng.random(n) < 0.002,
+        np.exp(3 * rng.standard_normal(n)),
+    ]
+    X = np.column_stack(columns)[:, np.sort(rng.permutation(7)[:5])]
+    assert_sound(fit(X), X)
