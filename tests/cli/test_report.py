@@ -38,7 +38,7 @@ def out(tmp_path_factory):
     for alpha, dim, seed in np.ndindex(2, 2, 3):
         data = dpgen.load(dpgen.write(root, alpha=2 + 3 * alpha, dim=2 + dim, seed=seed, n=60))
         for algorithm in (KMeans(), DBSCAN(), halves):
-            dpgen.evaluate(data, algorithm, name=NAME)
+            dpgen.evaluate(data, algorithm, name=NAME if algorithm is halves else None)
     return root
 
 

@@ -71,4 +71,5 @@ def show(outcomes: list[Outcome]) -> str:
 
 def _describe(row: Row) -> str:
     verdict = " (a poor twin: what wins on it may not win on your data)" * (row["auc"] >= POOR)
-    return f"{row['dataset']}  n={row['n']} clusters={row['k_true']}\n  AUC {row['auc']:.2f}{verdict}; picture: {row['file']}"
+    twin = f"{row['dataset']}  n={row['n']} clusters={row['k_true']}"
+    return f"{twin}\n  AUC {row['auc']:.2f}{verdict}; picture: {row['file']}"

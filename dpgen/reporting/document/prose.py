@@ -176,9 +176,7 @@ def methods(standings: Standings) -> str:
             "were the difference and its spread as observed.",
         ]
     if standings.verdicts.friedman:
-        parts.append(
-            "Mean ranks were compared by Friedman's test, corrected for ties and required over seeds too, and Nemenyi's."
-        )
+        parts.append("Mean ranks were compared by Friedman's test (tie-corrected, and over seeds too) and Nemenyi's.")
     if standings.times.seconds:
         parts.append(
             f"Times are medians over datasets on {shortened(standings.times.machine or 'one machine', 80)}, with "
