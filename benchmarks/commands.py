@@ -1,4 +1,4 @@
-"""The command line and sweeps, beside what a user would otherwise write."""
+"""The command line and sweeps, beside the work that they wrap; shards; and memory on data too large to hold."""
 
 import tempfile
 from functools import partial
@@ -7,48 +7,26 @@ from pathlib import Path
 import dpgen
 from benchmarks.timing import best, command, header, peak_megabytes, python, row
 
-SCRIPT = """
-import pandas as pd
-from sklearn.datasets import make_blobs
-from sklearn.metrics import adjusted_rand_score
-from sklearn.mixture import BayesianGaussianMixture
-for seed in range({runs}):
-    X, y = make_blobs(500, centers=12, random_state=seed)
-    pd.DataFrame(X, columns=["x0", "x1"]).assign(label=y).to_parquet(f"{{seed}}.parquet")
-    print(adjusted_rand_score(y, {fit}))
-"""
-FIT = "BayesianGaussianMixture(n_components=30, max_iter=500, random_state=seed).fit_predict(X)"
+LOOP = "import dpgen\nfor seed in range({runs}): print(dpgen.evaluate(dpgen.generate(seed=seed)).ari)"
 NO_FIT = ["algorithm._target_=numpy.argmax", "algorithm.axis=1"]
 
 
-def _script(runs, fit):
-    return best(partial(python, "-c", SCRIPT.format(runs=runs, fit=fit)), 2)
-
-
 def main():
-    header("command", "seconds", "peer", "times faster")
-    by_hand = "a script: `make_blobs`, `to_parquet`, the fit, ARI"
-    for words, runs in (
-        ("alpha=2 n=500", 1),
-        ("-m seed=range(40)", 40),
-        ("-m seed=range(40) hydra/launcher=joblib", 40),
-    ):
+    header("command", "seconds", "floor", "time over the floor's")
+    floors = {runs: best(partial(python, "-c", LOOP.format(runs=runs)), 2) for runs in (1, 40)}
+    sweep = "-m seed=range(40)"
+    for words, runs in (("alpha=2 n=500", 1), (sweep, 40), (f"{sweep} hydra/launcher=joblib", 40)):
         seconds = best(partial(command, *words.split()), 2)
-        row(f"`{words}`", seconds, by_hand, _script(runs, FIT) / seconds)
-    peer = _script(1000, "X.argmax(axis=1)")
-    for words in ("repeats=1000", "-m seed=range(1000)"):
+        row(f"`{words}`", seconds, "the same fits in a Python loop, storing nothing", seconds / floors[runs])
+    sweep = "-m seed=range(1000)"
+    for words in ("repeats=1000", sweep, f"{sweep} hydra/launcher=joblib"):
         with tempfile.TemporaryDirectory() as out:
             first, again = (best(partial(command, *words.split(), *NO_FIT, f"out={out}"), 1) for _ in range(2))
-        row(f"`{words}`, with no fit to speak of", first, "the same script", peer / first)
-        row("the same again, resumed", again, "the same script", peer / again)
+        row(f"`{words}`, with no fit to speak of; then resumed", f"{first:.1f}; {again:.1f}", "", "")
     for n, dim in ((3 * 10**7, 3), (10**6, 50)):
         seconds = best(partial(command, "generate", f"n={n}", f"dim={dim}"), 2)
-        row(
-            f"`generate n={n:.0e} dim={dim}`",
-            seconds,
-            "`dpgen.write`",
-            best(partial(dpgen.write, ".", n=n, dim=dim), 2) / seconds,
-        )
+        floor = best(partial(dpgen.write, ".", n=n, dim=dim), 2)
+        row(f"`generate n={n:.0e} dim={dim}`", seconds, "`dpgen.write` in a running Python", seconds / floor)
 
     print()
     for shard in (0, 1999):

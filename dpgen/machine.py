@@ -87,8 +87,8 @@ def single_threaded_blas() -> AbstractContextManager[Any]:
     return limited_threads(1)
 
 
-def threaded(function: Callable[[Item], Made], items: Iterable[Item], threads: int) -> Iterator[Made]:
-    """``map`` on threads, in order, never more than ``threads`` results ahead of the consumer."""
+def threaded(function: Callable[[Item], Made], items: Iterable[Item], threads: int, spare: int = 0) -> Iterator[Made]:
+    """``map`` on threads, in order, never more than ``threads + spare`` results ahead of the consumer."""
     if threads == 1 or (isinstance(items, Sized) and len(items) <= 1):
         yield from map(function, items)
         return
@@ -96,7 +96,7 @@ def threaded(function: Callable[[Item], Made], items: Iterable[Item], threads: i
     with ThreadPoolExecutor(threads) as pool:
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > threads:
+            if len(pending) > threads + spare:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -24,6 +24,7 @@ from dpgen.cli.config import Invocation, quoted
 from dpgen.cli.job import Job, Outcome, Task, attempt
 from dpgen.cli.terminal import progress_bar
 from dpgen.errors import RunError, SpecError
+from dpgen.machine import thread_count
 from dpgen.storage.atomic import scratch
 
 Plan = list[tuple[Job, list[Task]]]
@@ -32,9 +33,10 @@ ENDED = {"BF", "CA", "CD", "DL", "F", "NF", "OOM", "PR", "TO"}
 
 
 class _Errand:
-    """The function that a launcher calls for each job."""
+    """The function that a launcher calls: for the job of its index, or, given ``shared`` jobs, for all it can claim."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, shared: int) -> None:
+        self.shared = shared
         self.folder, self.import_path, self.owner = folder.absolute(), list(sys.path), os.getpid()
 
     def __call__(self, config: Any) -> None:
@@ -44,12 +46,21 @@ class _Errand:
             busy.set()
             threading.Thread(target=self._die_with_owner, args=[busy], daemon=True).start()
         try:
-            job, tasks = pickle.loads((self.folder / f"{config.job_index}.job").read_bytes())
-            draft = self.folder / f"{config.job_index}.draft"
-            draft.write_bytes(pickle.dumps([outcome for task in tasks for outcome in attempt(job, task)]))
-            draft.replace(self.folder / "done" / draft.stem)
+            for index in range(self.shared) or [config.job_index]:
+                self._do(index)
         finally:
             busy.clear()
+
+    def _do(self, index: int) -> None:
+        file, draft = self.folder / f"{index}.job", self.folder / f"{index}.draft"
+        if self.shared:
+            try:
+                file = file.rename(file.with_suffix(".claimed"))
+            except FileNotFoundError:  # another has it
+                return
+        job, tasks = pickle.loads(file.read_bytes())
+        draft.write_bytes(pickle.dumps([outcome for task in tasks for outcome in attempt(job, task)]))
+        draft.replace(self.folder / "done" / str(index))
 
     def _die_with_owner(self, busy: threading.Event) -> None:
         """joblib's processes would finish their fits first. An owner that is interrupted removes its folder."""
@@ -71,9 +82,18 @@ class _Launch(threading.Thread):
             self._slurm_name = config.hydra.launcher.name = f"dpgen-{os.urandom(4).hex()}"
             # Without accounting it warns at every look, and on stdout. A level would be reset as it loads.
             logging.getLogger("submitit").addFilter(lambda record: False)
+        # Hydra spends some 60 ms on each job that it launches, so on this machine a few share the work.
+        wanted = config.hydra.launcher.get("n_jobs", -1)
+        launched = (
+            jobs
+            if self._slurm_name
+            else min(jobs, wanted if isinstance(wanted, int) and wanted > 0 else thread_count())
+        )
         context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
-        self._launcher = Plugins.instance().instantiate_launcher(context, _Errand(folder), config)
-        self._overrides = [[f"+job_index={index}"] for index in range(jobs)]
+        self._launcher = Plugins.instance().instantiate_launcher(
+            context, _Errand(folder, 0 if self._slurm_name else jobs), config
+        )
+        self._overrides = [[f"+job_index={index}"] for index in range(launched)]
 
     def run(self) -> None:
         try:

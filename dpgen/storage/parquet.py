@@ -73,6 +73,8 @@ def _open_writer(file: Any, arrays: dict[str, Any], attrs: dict[str, Any] | None
         use_dictionary=False,
         write_statistics=False,
         write_page_checksum=True,
+        write_batch_size=2**16,
+        max_rows_per_page=2**17,
     )
 
 

@@ -22,6 +22,8 @@ MAX_COLUMN_CHUNKS = 500_000
 """Each takes some 60 bytes of a file's footer, and readers refuse a footer above about 75 MB."""
 MOST_THREADS = 6
 """More than one writer can keep up with; each thread holds a row group in memory."""
+SPARE_GROUPS = 5
+"""Made ahead, so that neither the threads nor the writer waits on the other's uneven pace."""
 
 
 def _group_rows(dim: int) -> int:
@@ -49,7 +51,7 @@ def check_room(out: Path, n: int, dim: int) -> None:
 
 def _transpose(X: Floats, out: Floats) -> None:
     """In strips that stay in the cache, which is some four times faster."""
-    step = max(32, 2**13 // X.shape[1])
+    step = max(32, 2**15 // X.shape[1])
     for start in range(0, len(X), step):
         out[:, start : start + step] = X[start : start + step].T
 
@@ -77,7 +79,7 @@ def write_points(
 
     def row_groups() -> Iterator[Columns]:
         edges = [rows.start, *range(rows.start - rows.start % step + step, rows.stop, step), rows.stop]
-        for group, counts in threaded(make, list(pairwise(edges)), min(threads, MOST_THREADS)):
+        for group, counts in threaded(make, list(pairwise(edges)), min(threads, MOST_THREADS), SPARE_GROUPS):
             sizes[: len(counts)] += counts
             yield group
             if progress:
