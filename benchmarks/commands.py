@@ -30,7 +30,7 @@ def main():
 
     print()
     for shard in (0, 1999):
-        rate = 5e7 / best(partial(dpgen.write, ".", n=10**11, shards=2000, shard=shard, workers=1), 2)
+        rate = 5e7 / best(partial(dpgen.write, ".", n=10**11, shards=2000, shard=shard, workers=1), 4)
         print(f"Shard {shard} of 2,000 at n=1e11, dim=2: {rate / 1e6:.0f} million rows a second on one core")
 
     with tempfile.TemporaryDirectory() as folder:
