@@ -44,7 +44,7 @@ def test_every_key_and_choice_is_in_the_manual_and_every_page_in_the_readme(cli)
     keys, manual = (ROOT / "docs/keys.md").read_text(encoding="utf-8"), "".join(p.read_text("utf-8") for p in PAGES)
     for command in commands():
         shown, helped = yaml.safe_load(cli(command, "--cfg", "job").out), cli(command, "--help").out
-        for key in shown:
+        for key in shown.keys() - {"where"}:  # that is where the report's filters go, under their own names
             assert re.search(rf"`{key}[`=]", keys), (command, key)
             assert key in helped or key in ("out", "workers"), (command, key)
     for path in CONF.glob("*/*.yaml"):

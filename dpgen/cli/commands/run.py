@@ -51,5 +51,6 @@ def _save_picture(data: StoredDataset, result: Result) -> Path:
 
     run = Path(result.predictions).parent if result.predictions else None
     path = data.folder / "pictures" / f"{run.name if run else 'truth'}.png"
-    save(plot(data, read_labels(run) if run else None, name=result.algorithm), path)
+    name = result.algorithm + " (given K)" * result.given_k
+    save(plot(data, read_labels(run) if run else None, name=name), path)
     return path
