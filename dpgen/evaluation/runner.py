@@ -19,6 +19,7 @@ from dpgen.evaluation.scores import scores_of
 from dpgen.generation.dataset import Dataset
 from dpgen.machine import machine_name, memory_shortfall, thread_count
 from dpgen.plugins import fields_of, name_of
+from dpgen.storage.atomic import remove_leftovers
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.runs import read_run, run_folder, write_run
 
@@ -53,6 +54,7 @@ def evaluate(
     identity: dict[str, Any] = {"parameters": fields_of(algorithm), "algorithm_seed": seed}
     folder = run_folder(data.folder, name, identity) if data.folder else None
     if folder and (record := read_run(folder)) and record["result"]["status"] == "ok":
+        remove_leftovers(folder.parent)
         return Result.from_record(folder, record)
 
     rows = min(data.n, getattr(algorithm, "fit_rows", None) or data.n)

@@ -1,5 +1,6 @@
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from dpgen.checks import one_of
 from dpgen.cli.commands import lines
@@ -7,6 +8,7 @@ from dpgen.cli.job import Job, Outcome, Row, Task
 from dpgen.cli.picturing import refuse_sweep, settings
 from dpgen.reporting.pictures import picture_path, plot, save
 from dpgen.storage.reading import StoredDataset
+from dpgen.storage.records import read_record
 from dpgen.storage.runs import LABELS, RECORD, read_labels, stored_runs
 
 NO_RUN = "none"
@@ -15,13 +17,13 @@ NO_RUN = "none"
 def tasks(job: Job) -> list[Task]:
     refuse_sweep(job)
     data = StoredDataset(job.path("data"))
-    return [partial(_plot, job, picture_path(job.path("file")), *_chosen_run(data.folder, job["run"]))]
+    return [partial(_plot, job, picture_path(job.path("file")), _chosen_run(data.folder, job["run"]))]
 
 
-def _chosen_run(dataset: Path, wanted: str | None) -> tuple[Path | None, str]:
-    """The latest run with labels that goes by that name, and its algorithm."""
+def _chosen_run(dataset: Path, wanted: str | None) -> Path | None:
+    """The latest run with labels that goes by that name."""
     if wanted == NO_RUN:
-        return None, ""
+        return None
     runs = {
         folder: record["result"]["algorithm"] for folder, record in stored_runs(dataset) if LABELS in record["files"]
     }
@@ -30,12 +32,19 @@ def _chosen_run(dataset: Path, wanted: str | None) -> tuple[Path | None, str]:
         if not named:
             one_of("run", wanted, {NO_RUN, *runs.values()})
         runs = named
-    return max(runs.items(), key=lambda run: (run[0] / RECORD).stat().st_mtime_ns, default=(None, ""))
+    return max(runs, key=lambda run: (run / RECORD).stat().st_mtime_ns, default=None)
 
 
-def _plot(job: Job, file: Path, run: Path | None, name: str) -> list[Row]:
+def save_plot(data: StoredDataset, run: Path | None, file: Path, **options: Any) -> None:
+    if run:
+        result = read_record(run / RECORD)["result"]
+        options |= {"predicted": read_labels(run), "name": result["algorithm"] + " (given K)" * result["given_k"]}
+    save(plot(data, **options), file)
+
+
+def _plot(job: Job, file: Path, run: Path | None) -> list[Row]:
     data = StoredDataset(job.path("data"))
-    save(plot(data, read_labels(run) if run else None, name=name, **settings(job, "points")), file)
+    save_plot(data, run, file, **settings(job, "points"))
     return [data.row() | {"file": str(file), "run": run.name if run else None}]
 
 

@@ -12,7 +12,6 @@ from dpgen.evaluation.results import Result, result_row
 from dpgen.evaluation.runner import evaluate
 from dpgen.generation.spec import Spec
 from dpgen.storage.reading import StoredDataset
-from dpgen.storage.runs import read_labels
 
 LONG_FIT = 10**5
 """Values in a dataset from which its fit is announced."""
@@ -47,10 +46,9 @@ def _run(job: Job, spec: Spec | None, algorithm: Algorithm, seed: int) -> list[R
 
 
 def _save_picture(data: StoredDataset, result: Result) -> Path:
-    from dpgen.reporting.pictures import plot, save
+    from dpgen.cli.commands.plot import save_plot  # it loads matplotlib
 
     run = Path(result.predictions).parent if result.predictions else None
     path = data.folder / "pictures" / f"{run.name if run else 'truth'}.png"
-    name = result.algorithm + " (given K)" * result.given_k
-    save(plot(data, read_labels(run) if run else None, name=name), path)
+    save_plot(data, run, path)
     return path
