@@ -63,6 +63,8 @@ class Invocation:
 
     def jobs(self) -> list[Job]:
         """One job for each combination of the swept values."""
+        if any("sweeper" in text.partition("=")[0] for text in self.hydra_arguments):
+            raise SpecError("Hydra's sweepers are not used; list the values as key=1,2,3 and add -m")
         arguments = [text for text in self.arguments if text not in self.hydra_arguments]
         typed = [read_override(text, self.command, self.multirun) for text in arguments if not self._is_filter(text)]
         filters = [read_filter(text, self.command) for text in arguments if self._is_filter(text)]

@@ -101,6 +101,7 @@ def test_every_field_of_a_base_can_be_set(cli):
         ("-m alpha=-1,-2", "alpha must be"),
         ("-m seed=range(0,1000000000)", "at most"),
         ("-m alpha=1,2 hydra/launcher=joblb", "joblb"),
+        ("-m +hydra.sweeper.params.n=5", "sweepers are not used"),
         ("data=nowhere", "does not exist"),
     ],
 )
