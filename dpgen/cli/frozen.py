@@ -13,7 +13,7 @@ from dpgen.checks import one_of
 from dpgen.cli.catalogue import CONF
 from dpgen.cli.job import Row, build
 from dpgen.evaluation.suite import read_scores
-from dpgen.generation.dataset import ROW_NAMES
+from dpgen.generation.dataset import under_row_names
 from dpgen.generation.spec import Spec, make_spec
 from dpgen.storage.writing import folder_name
 
@@ -52,7 +52,7 @@ class Suite:
         described = {}
         for key in datasets:
             spec = self.spec(*key).describe()
-            described[key] = {"dataset": folder_name(spec)} | {ROW_NAMES.get(k, k): v for k, v in spec.items()}
+            described[key] = {"dataset": folder_name(spec)} | under_row_names(spec)
         rows = read_scores(self.file("scores.csv"))
         return [described[key] | row for row in rows if (key := (row["scenario"], row["seed"])) in datasets]
 

@@ -15,7 +15,7 @@ from typing import Any
 from dpgen.checks import one_of, whole
 from dpgen.cli.mixture_file import mixture_from
 from dpgen.errors import RunError, SpecError
-from dpgen.generation.dataset import ROW_NAMES
+from dpgen.generation.dataset import under_row_names
 from dpgen.generation.spec import Spec, make_spec
 
 MAX_REPEATS = 100_000
@@ -94,8 +94,7 @@ class Outcome:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             reason = "the disk is full, and nothing partial was kept; free some space or change out=, then run again"
         keys = ["dataset", "n", "dim", "k_true", *(SCORED_KEYS if job.config.keys() & {"algorithm", "column"} else [])]
-        swept = {ROW_NAMES.get(key, key): value for key, value in job.swept.items()}
-        swept = json.loads(json.dumps(swept), parse_constant=str)  # JSON has no nan or inf
+        swept = json.loads(json.dumps(under_row_names(job.swept)), parse_constant=str)  # JSON has no nan or inf
         return cls(job, dict.fromkeys(keys) | swept | {"status": "failed", "reason": reason}, refused)
 
 

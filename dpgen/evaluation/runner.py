@@ -16,7 +16,7 @@ from dpgen.evaluation.isolation import run_isolated
 from dpgen.evaluation.oracle import reference
 from dpgen.evaluation.results import Result
 from dpgen.evaluation.scores import scores_of
-from dpgen.generation.dataset import Dataset
+from dpgen.generation.dataset import Dataset, require_dataset
 from dpgen.machine import machine_name, memory_shortfall, thread_count
 from dpgen.plugins import fields_of, name_of
 from dpgen.storage.atomic import remove_leftovers
@@ -44,8 +44,7 @@ def evaluate(
     With ``timeout`` (seconds) or ``isolate``, the fit runs in another process, where even a crash is a result.
     A dataset that was loaded from a folder keeps its runs there, and a finished run is returned as stored.
     """
-    if not isinstance(data, Dataset):
-        raise SpecError(f"data must come from dpgen.generate or dpgen.load, got {type(data).__name__}")
+    require_dataset(data)
     _require_truth(data)
     data.require_unchanged()
     algorithm = as_algorithm(BGM() if algorithm is None else algorithm, name)

@@ -113,12 +113,20 @@ class Dataset:
     def row(self) -> dict[str, Any]:
         """The dataset's part of a JSON line."""
         folder = str(self.folder) if self.folder else None
-        # On a line, dim counts all the columns and bayes_error is the measured one.
-        spec = {ROW_NAMES.get(key, key): value for key, value in self.spec.items()}
-        return {"dataset": folder, "n": self.n, "dim": self.dim, "k_true": self.k_true} | spec
+        return {"dataset": folder, "n": self.n, "dim": self.dim, "k_true": self.k_true} | under_row_names(self.spec)
 
     def __repr__(self) -> str:
         return f"Dataset(n={self.n}, dim={self.dim}, k_true={self.k_true})"
+
+
+def require_dataset(data: object) -> None:
+    if not isinstance(data, Dataset):
+        raise SpecError(f"data must come from dpgen.generate or dpgen.load, got {type(data).__name__}")
+
+
+def under_row_names(settings: dict[str, Any]) -> dict[str, Any]:
+    """On a JSON line, dim counts all the columns and bayes_error is the measured one."""
+    return {ROW_NAMES.get(key, key): value for key, value in settings.items()}
 
 
 def _hash(*arrays: Any) -> int:

@@ -16,7 +16,6 @@ from dpgen.machine import memory_shortfall
 from dpgen.model.bases import Base, per_dimension, spread_of_means
 from dpgen.model.bases.niw import NormalInverseWishart
 from dpgen.model.bases.normal import Normal
-from dpgen.model.components import cholesky
 
 LAUNCH_SWEEPS = 3
 REBUILD_EVERY = 50
@@ -61,8 +60,7 @@ def prior_of(base: Base, dim: int) -> Prior:
         mean = per_dimension("base.mu0", base.mu0, dim)
         return Prior(mean, base.sigma**2 * np.eye(dim), (base.sigma / sigma0) ** 2, math.inf, 1.0)
     if isinstance(base, NormalInverseWishart) and (nu := dim if base.nu is None else base.nu) > dim - 1:
-        psi = base.psi if np.ndim(base.psi) == 2 else np.diag(per_dimension("base.psi", base.psi, dim))
-        factor = cholesky("base.psi", psi, dim)
+        factor = base.psi_factor(dim)
         return Prior(per_dimension("base.mu0", base.mu0, dim), factor @ factor.T / nu, base.kappa, nu, 1.0)
     kinds = "a Normal with sigma0 above 0, or a NormalInverseWishart with nu above dim - 1"
     raise SpecError(f"base must be {kinds}, got {base!r}")

@@ -4,6 +4,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
+from dpgen.arrays import Floats
 from dpgen.checks import number, numbers, settle
 from dpgen.errors import SpecError
 from dpgen.model.bases import per_dimension
@@ -34,12 +35,16 @@ class NormalInverseWishart:
             psi=numbers("base.psi", self.psi, depth=2),
         )
 
+    def psi_factor(self, dim: int) -> Floats:
+        """Lower-triangular L with L L' = psi."""
+        psi = self.psi if np.ndim(self.psi) == 2 else np.diag(per_dimension("base.psi", self.psi, dim))
+        return cholesky("base.psi", psi, dim)
+
     def draw(self, rng: Generator, count: int, dim: int) -> Elliptical:
         nu = dim if self.nu is None else self.nu
         if nu <= dim - 1:
             raise SpecError(f"base.nu must be above dim - 1 = {dim - 1} for base=niw, got {nu:g}")
         factors = inverse_wishart_factors(rng, count, dim, nu)
-        psi = self.psi if np.ndim(self.psi) == 2 else np.diag(per_dimension("base.psi", self.psi, dim))
-        factors = cholesky("base.psi", psi, dim) @ factors
+        factors = self.psi_factor(dim) @ factors
         offsets = (factors @ rng.standard_normal((count, dim, 1)))[..., 0] / np.sqrt(self.kappa)
         return Elliptical(per_dimension("base.mu0", self.mu0, dim) + offsets, factors)

@@ -164,13 +164,16 @@ class Grid:
         return np.maximum(estimate.mean - margin, lowest), np.minimum(estimate.mean + margin, highest)
 
     def unfinished(self, entrant: Entrant) -> int:
-        outcomes = self.outcomes(entrant)
-        return outcomes.total() - outcomes["ok"]
+        return self.outcomes[entrant].total() - self.outcomes[entrant]["ok"]
 
-    def outcomes(self, entrant: Entrant) -> Counter[str]:
-        """Runs by status, and the datasets with no run as ``missing``."""
-        cells = (case.cells.get(entrant, [{"status": "missing"}]) for case in self.cases)
-        return Counter(run["status"] for cell in cells for run in cell)
+    @cached_property
+    def outcomes(self) -> dict[Entrant, Counter[str]]:
+        """Each entrant's runs by status, and the datasets with no run as ``missing``."""
+        absent = [{"status": "missing"}]
+        return {
+            entrant: Counter(run["status"] for case in self.cases for run in case.cells.get(entrant, absent))
+            for entrant in self.entrants
+        }
 
 
 def _numbered(keys: Iterable[object]) -> Ints:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from dpgen.arrays import Floats
-from dpgen.reporting.comparison.grid import MARKS, Entrant, Grid
+from dpgen.evaluation.results import MARKS
+from dpgen.reporting.comparison.grid import Entrant, Grid
 from dpgen.reporting.comparison.metrics import Run, metric_named
 from dpgen.reporting.comparison.statistics import DIGITS, block_sums
 from dpgen.reporting.comparison.times import Times
@@ -21,7 +22,6 @@ class Standings:
     def __init__(self, runs: Iterable[Run], metric: str) -> None:
         self.grid = grid = Grid(runs, metric_named(metric))
         self.metric = grid.metric
-        self.outcomes = [grid.outcomes(entrant) for entrant in grid.entrants]
         # Between equal means, the one that left fewer runs unfinished is ahead. A cost has no worst value to
         # charge for such a run, so there their number comes first.
         means = grid.estimate(grid.merits).mean.round(DIGITS).tolist()
@@ -73,7 +73,7 @@ class Standings:
                 "seconds": self.times.seconds.get(entrant),
                 "scenarios": len(grid.scenarios),
                 "datasets": len(grid.cases),
-                **{status: self.outcomes[column][status] for status in ("ok", *UNFINISHED)},
+                **{status: grid.outcomes[entrant][status] for status in ("ok", *UNFINISHED)},
                 "one_cluster_datasets": len(grid.one_cluster),
                 "one_cluster_found": self.found_one_cluster(entrant),
             }

@@ -17,7 +17,7 @@ from dpgen.reporting.document.latex import as_latex
 from dpgen.reporting.document.page import as_html
 from dpgen.reporting.document.plain import as_markdown
 from dpgen.reporting.leaderboard import Leaderboard
-from dpgen.reporting.pictures.files import replacing
+from dpgen.storage.atomic import replacing
 
 TEXTS = {".html": as_html, ".md": as_markdown, ".tex": as_latex}
 SUFFIXES = (*TEXTS, ".csv", ".pdf")

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 import dpgen
-from dpgen.reporting.comparison.grid import MARKS, Grid
+from dpgen.evaluation.results import MARKS
+from dpgen.reporting.comparison.grid import Grid
 from dpgen.reporting.comparison.standings import Standings
 from dpgen.reporting.comparison.statistics import LEVEL
 from dpgen.reporting.comparison.verdicts import Pair
@@ -47,7 +48,7 @@ def headline(standings: Standings) -> str:
     for finding, (before, after) in sentences.items():
         if names := [_rival(pair) for pair in pairs if pair.finding.removeprefix("far ") == finding]:
             text += f" {before}{_listed(names)}{after}"
-    if any(outcomes["missing"] for outcomes in standings.outcomes):
+    if any(outcomes["missing"] for outcomes in standings.grid.outcomes.values()):
         text += " Some runs are missing, and count against their algorithms: make them, or filter their datasets out."
     return text
 

@@ -65,7 +65,7 @@ def one_cluster_table(standings: Standings) -> Table:
 
 def pairs_table(standings: Standings) -> Table:
     verdicts = standings.verdicts
-    missing = {entrant for column, entrant in standings.ranked if standings.outcomes[column]["missing"]}
+    missing = {entrant for entrant, outcomes in standings.grid.outcomes.items() if outcomes["missing"]}
     rows = [
         [
             pair.first.label,

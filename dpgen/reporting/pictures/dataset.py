@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from dpgen.arrays import Floats, Ints
 from dpgen.checks import whole
 from dpgen.errors import SpecError
-from dpgen.generation.dataset import Dataset
+from dpgen.generation.dataset import Dataset, require_dataset
 from dpgen.generation.spec import essentials
 from dpgen.model.scene import MAX_POINTS, most_points
 from dpgen.reporting.pictures.answer import Answer
@@ -47,8 +47,7 @@ class _Shown:
 
     @classmethod
     def of(cls, data: Dataset, points: int) -> "_Shown":
-        if not isinstance(data, Dataset):
-            raise SpecError(f"data must come from dpgen.generate or dpgen.load, got {type(data).__name__}")
+        require_dataset(data)
         rows, X, labels = data.sample(min(whole("points", points, high=MAX_POINTS), most_points(data.dim)))
         return cls(data, rows, X, labels, data.table.get("mean", X[:0]))
 

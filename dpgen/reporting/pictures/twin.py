@@ -3,7 +3,8 @@
 from matplotlib.figure import Figure
 
 from dpgen.generation.dataset import Dataset
-from dpgen.reporting.pictures.dataset import POINTS, draw_dataset
+from dpgen.reporting.pictures.dataset import draw_dataset
+from dpgen.reporting.pictures.marks import POINTS
 
 
 def plot_twin(real: Dataset, twin: Dataset, auc: float) -> Figure:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dpgen.checks import one_of
 from dpgen.errors import SpecError
-from dpgen.generation.dataset import Dataset
+from dpgen.generation.dataset import Dataset, require_dataset
 from dpgen.machine import thread_count
 from dpgen.storage.atomic import replacing
 from dpgen.storage.exchange.destination import check_destination
@@ -21,8 +21,7 @@ def export(
     data: Dataset, file: str | PathLike[str], format: str | None = None, *, workers: int | None = None
 ) -> list[Path]:
     """Write ``data`` as csv, npz, arff or clustbench, and return the files. The extension tells an unset format."""
-    if not isinstance(data, Dataset):
-        raise SpecError(f"data must come from dpgen.generate or dpgen.load, got {type(data).__name__}")
+    require_dataset(data)
     path, threads = Path(file).expanduser(), thread_count(workers)
     check_destination(path)
     format = _format(path, format)
