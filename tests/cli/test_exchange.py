@@ -103,3 +103,12 @@ def test_verify_catches_an_edited_manifest(cli, iris):
     manifest = Path(iris, "manifest.json")
     manifest.write_text(manifest.read_text().replace("setosa", "rose"))
     assert "was changed" in cli("verify", f"data={iris}").err
+
+
+def test_a_posterior_never_replaces_a_file_of_the_dataset(cli):
+    folder = Path(cli("generate", "n=50", "outliers=0.1", "json=true").row["dataset"])
+    files = {file: file.read_bytes() for file in folder.glob("*.parquet")}
+    assert len(files) == 3
+    for file, content in files.items():
+        assert cli("posterior", f"data={folder}", f"file={file}").code == 2
+        assert file.read_bytes() == content

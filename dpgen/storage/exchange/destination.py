@@ -4,7 +4,7 @@ from pathlib import Path
 
 from dpgen.errors import SpecError
 from dpgen.storage.exchange.ids import IDS
-from dpgen.storage.reading import CLUSTERS, MANIFEST, POINTS
+from dpgen.storage.reading import CLUSTERS, MANIFEST, POINTS, SHARED
 from dpgen.storage.runs import RUNS
 
 
@@ -14,6 +14,6 @@ def check_destination(path: Path) -> None:
         raise SpecError(f"file must name a plain file, and {path} is not one")
     real = path.resolve()
     for part in (real, *real.parents):
-        own = part.name.lower() in (POINTS, CLUSTERS, MANIFEST, IDS, RUNS)
+        own = part.name.lower() in (POINTS, CLUSTERS, SHARED, MANIFEST, IDS, RUNS)
         if own and (part.parent / MANIFEST).exists() and (part.parent / POINTS).exists():
             raise SpecError(f"{path} belongs to the dataset {part.parent}; set file= to another place")
