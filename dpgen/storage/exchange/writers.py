@@ -40,7 +40,7 @@ def write_arff(data: Dataset, path: Path, threads: int) -> None:
     classes, kinds = _classes(data), ["numeric"] * data.dim
     if classes is not None:
         classes = classes if data.class_names is None else [quoted(name) for name in classes]
-        has_outliers = data.table["size"].sum() < data.n
+        has_outliers = not data.k_true or data.table["size"].sum() < data.n
         kinds.append("{" + ",".join(classes if has_outliers else classes[:-1]) + "}")
     attributes = [f"@attribute {quoted(name)} {kind}" for name, kind in zip(_headings(data), kinds, strict=True)]
     relation = quoted(data.folder.name if data.folder else "dpgen")

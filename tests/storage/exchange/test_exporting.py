@@ -122,3 +122,9 @@ def test_a_failed_export_leaves_the_earlier_file():
         export(dpgen.load(points, lazy=True), "a.csv")
     assert Path("a.csv").read_text() == "earlier"
     assert sorted(path.name for path in Path().iterdir()) == ["a.csv", "datasets"]
+
+
+def test_arff_of_nothing_but_outliers():
+    data = next(data for seed in range(30) if not (data := dpgen.generate(n=2, outliers=0.9, seed=seed)).k_true)
+    rows, header = loadarff(export(data, "a.arff")[0])
+    assert header["label"][1] == ("-1",) and rows["label"].tolist() == [b"-1"] * 2
