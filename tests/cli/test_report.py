@@ -191,3 +191,14 @@ def test_the_page_in_chromium_on_a_desktop_and_a_phone(out, tmp_path):
     for seen in (desktop, phone):
         assert (seen["overflow"], seen["others"], seen["images"]) == (0, 0, [True] * 17)
         assert NAME in seen["cells"] and "ValueError: <script>no</script>" in seen["cells"]
+
+
+def test_the_commands_run_a_renamed_algorithm_again(cli):
+    for algorithm in ("kmeans", "bgm_default"):
+        cli("n=40", f"algorithm={algorithm}", "algorithm.max_iter=7", f"algorithm.name=my_{algorithm}")
+    cli("report", "file=r.md")
+    Path("datasets").rename("before")
+    for line in Path("r.md").read_text().partition("```bash\n")[2].splitlines()[:-2]:
+        assert cli(*shlex.split(line)[3:]).code == 0, line
+    before, after = ({run.relative_to(root) for run in Path(root).glob("*/runs/*")} for root in ("before", "datasets"))
+    assert before == after and len(after) == 2

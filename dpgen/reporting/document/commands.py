@@ -107,6 +107,10 @@ def _algorithm_keys(run: Run) -> Settings:
         choice = {"algorithm": "command", "algorithm.name": name}
     elif "code" in parameters:
         choice = {"algorithm._target_": PLACEHOLDER, "algorithm.name": name}
+    else:  # a ready-made one may have been given another name, and is then known by its fields
+        kinds = [kind for kind, fields in _defaults("algorithm").items() if fields.keys() == parameters.keys()]
+        if kinds and name not in kinds:
+            choice = {"algorithm": kinds[0], "algorithm.name": name}
     return _without_defaults(choice | {f"algorithm.{key}": v for key, v in parameters.items() if key != "code"})
 
 
