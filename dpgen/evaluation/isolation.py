@@ -16,6 +16,7 @@ import sys
 import tempfile
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def run_isolated(fitting: Fitting, timeout: float | None) -> Answer:
     import cloudpickle
 
     try:
-        message = cloudpickle.dumps(fitting)
+        message = cloudpickle.dumps(replace(fitting, data=fitting.data.rows_only()))
     except SpecError:
         raise
     except Exception as error:

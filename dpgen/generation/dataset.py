@@ -98,6 +98,12 @@ class Dataset:
             parts.append((X[chosen], labels[chosen]))
         return rows, np.concatenate([X for X, _ in parts]), np.concatenate([labels for _, labels in parts])
 
+    def rows_only(self) -> "Dataset":
+        """As little as a fit in another process needs."""
+        bare = Dataset()
+        bare.n, bare.dim, bare.X, bare.labels = self.n, self.dim, self.X, self.labels
+        return bare
+
     def seal(self, X: Floats, labels: Ints, step: int = 1) -> None:
         """Remember every ``step``-th row as it is now, for ``require_unchanged``."""
         self._seal = step, _hash(X[::step], labels[::step])
@@ -150,7 +156,7 @@ class Generated(Dataset):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the source, which may hold a user's plug-ins."""
-        names = ("n", "dim", "k_true", "spec", "X", "labels", "table", "mixture", "column_names")
+        names = ("n", "dim", "k_true", "spec", "X", "labels", "table", "mixture", "column_names", "_seal")
         return Dataset, (), {name: getattr(self, name) for name in names}
 
     @cached_property

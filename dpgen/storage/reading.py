@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -46,11 +45,9 @@ class StoredDataset(Dataset):
         """Small enough that keeping the rows beats reading them again."""
         return self.n * self.dim <= 2**18
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def rows_only(self) -> Dataset:
         """Another process reads a large folder for itself."""
-        if self._is_small:
-            return Dataset, (), {name: getattr(self, name) for name in ("n", "dim", "k_true", "spec", "X", "labels")}
-        return StoredDataset, (self.folder.absolute(),)
+        return super().rows_only() if self._is_small else StoredDataset(self.folder.absolute())
 
     @cached_property
     def table(self) -> Columns:  # type: ignore[override]

@@ -1,4 +1,5 @@
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -83,3 +84,10 @@ def test_killing_dpgen_kills_the_fit(start, tmp_path, launcher, how):
     getattr(job, how)()
     job.wait(timeout=30)
     wait_until(lambda: is_gone(record.read_text()))
+
+
+def test_a_loaded_dataset_is_whole_after_pickling(tmp_path):
+    data = dpgen.load(dpgen.write(tmp_path, n=50))
+    copy = pickle.loads(pickle.dumps(data))
+    assert copy.folder == data.folder and (copy.posterior() == data.posterior()).all()
+    assert dpgen.evaluate(copy, lambda X: data.labels, isolate=True).ari == 1
