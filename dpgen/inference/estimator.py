@@ -20,8 +20,7 @@ from dpgen.inference.sampler import Posterior, prior_of, run_chain
 from dpgen.inference.units import Units
 from dpgen.machine import memory_shortfall, require_memory, single_threaded_blas, thread_count
 from dpgen.model.bases import Base
-from dpgen.model.bases.wishart import MAX_FULL_DIM
-from dpgen.model.components import Elliptical
+from dpgen.model.components import MAX_FULL_DIM, Elliptical
 
 FLOATS = (np.float64, np.float32)
 MAX_SAMPLED_ROWS = 20_000

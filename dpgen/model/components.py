@@ -11,6 +11,8 @@ from dpgen.arrays import Columns, Floats, Ints
 from dpgen.errors import SpecError
 from dpgen.model.grouped_product import multiply_by_label
 
+MAX_FULL_DIM = 2000
+
 
 @dataclass(frozen=True, eq=False)
 class Spherical:
@@ -116,6 +118,11 @@ def components_from(columns: Columns) -> Components:
 def squared_lengths(Z: Floats) -> Floats:
     """Along the last axis."""
     return np.einsum("...d,...d->...", Z, Z)
+
+
+def check_full_dim(dim: int, group: str) -> None:
+    if dim > MAX_FULL_DIM:
+        raise SpecError(f"dim must be at most {MAX_FULL_DIM:,} for a {group} with full covariances, got {dim:,}")
 
 
 def random_rotations(rng: Generator, count: int, dim: int) -> Floats:

@@ -80,3 +80,9 @@ def test_every_shape_has_a_config_that_names_it():
     for name in NAMES:
         target = OmegaConf.load(CONF / "shape" / f"{name}.yaml")._target_
         assert getattr(dpgen, target.removeprefix("dpgen.")).name == name
+
+
+@pytest.mark.parametrize("shape", ["skewed", "curved", "mixed"])
+def test_shapes_with_full_covariances_refuse_too_many_dimensions(cli, shape):
+    ran = cli("generate", "n=1", "dim=2001", f"shape={shape}")
+    assert ran.code == 2 and "at most 2,000" in ran.err

@@ -5,8 +5,7 @@ from numpy.random import Generator
 
 from dpgen.arrays import Floats
 from dpgen.errors import SpecError
-
-MAX_FULL_DIM = 2000
+from dpgen.model.components import check_full_dim
 
 
 def inverse_wishart_factors(rng: Generator, count: int, dim: int, nu: float) -> Floats:
@@ -14,8 +13,7 @@ def inverse_wishart_factors(rng: Generator, count: int, dim: int, nu: float) -> 
 
     L L' can be singular to rounding, so it is never formed and factorised again.
     """
-    if dim > MAX_FULL_DIM:
-        raise SpecError(f"dim must be at most {MAX_FULL_DIM:,} for a base with full covariances, got {dim:,}")
+    check_full_dim(dim, "base")
     normal_rng, gamma_rng = rng.spawn(2)
     diagonal = np.arange(dim)
     upper = np.triu(normal_rng.standard_normal((count, dim, dim)))

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.model.components import Components, Elliptical, random_rotations, squared_lengths
+from dpgen.model.components import Components, Elliptical, check_full_dim, random_rotations, squared_lengths
 
 
 class Shape(ABC):
@@ -38,4 +38,5 @@ class Radial(Shape):
 
 def turned(rng: Generator, components: Components, axes: Floats | float = 1.0) -> Elliptical:
     """Each cluster facing its own random way, with the shape's axes stretched to these lengths."""
+    check_full_dim(components.means.shape[1], "shape")
     return Elliptical(components.means, components.factors @ random_rotations(rng, *components.means.shape) * axes)

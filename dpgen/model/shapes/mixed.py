@@ -7,7 +7,7 @@ from numpy.random import Generator
 from dpgen.arrays import Ints
 from dpgen.checks import settle
 from dpgen.errors import SpecError
-from dpgen.model.components import Components, Elliptical
+from dpgen.model.components import Components, Elliptical, check_full_dim
 from dpgen.model.shapes import Shape
 from dpgen.model.shapes.curved import Curved
 from dpgen.model.shapes.gaussian import Gaussian
@@ -36,6 +36,7 @@ class Mixed:
 
     def assign(self, rng: Generator, components: Components) -> tuple[Components, Ints]:
         """The clusters as their shapes arrange them, and each one's index into ``shapes``."""
+        check_full_dim(components.means.shape[1], "shape")
         kinds = (rng.random(len(components.means)) * len(self.shapes)).astype(np.int8)
         factors = components.factors.copy()
         for kind, (shape, stream) in enumerate(zip(self.shapes, rng.spawn(len(self.shapes)), strict=True)):
