@@ -8,14 +8,7 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them be vectorised; infinities keep their meaning.
-# No kernel allocates, so none needs the reference counting that would take most of its time.
-OPTIONS: dict[str, Any] = {
-    "nogil": True,
-    "fastmath": {"reassoc", "contract"},
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-    "_nrt": False,
-}
+OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
@@ -26,7 +19,6 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(**OPTIONS)(function))
 
 
-def step(function: Function) -> Function:
+def inlined(function: Function) -> Function:
     """A part of a kernel, which Python never calls."""
-    options: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(forceinline=True, **OPTIONS)(function))

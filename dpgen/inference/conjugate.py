@@ -3,24 +3,27 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import gammaln
+from scipy.special import betainc, chdtr, gammaln
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference import kernels
-from dpgen.inference.indexing import group
+from dpgen.inference.indexing import group, nearest
 
 NO_TARGETS = np.empty(0, dtype=np.int64)
+MAX_CANDIDATES = 256
+"""With more components than this, the search offers a row only those near its own."""
+NEAR_CANDIDATES = 24
 
 
 @dataclass(frozen=True, eq=False)
-class Prior:
+class ConjugatePrior:
     """Sigma ~ InvWishart(nu, nu covariance) and mu ~ N(mean, Sigma / kappa), in a DP of concentration alpha.
 
-    With ``nu`` infinite, every cluster has the same covariance.
+    With ``nu`` infinite, every component has the same covariance.
     """
 
     mean: Floats  # (dim,)
@@ -61,32 +64,20 @@ class Prior:
 
 
 class Partition:
-    """Whitened rows Z in clusters, with each cluster's posterior kept up to date. Labels may have gaps."""
+    """Whitened rows Z in components, with each component's posterior kept up to date. Labels may have gaps."""
 
-    def __init__(self, Z: Floats, labels: Ints, prior: Prior) -> None:
-        n, dim = Z.shape
+    def __init__(self, Z: Floats, labels: Ints, prior: ConjugatePrior) -> None:
+        n = len(Z)
         self.Z, self.labels, self.prior = Z, labels.astype(np.int64), prior
-        self.rivals = np.full(n, -1)
-        self.doubts, self.log_chances, self.log_densities = np.zeros((3, n))
+        self.choices = kernels.Choices(np.full(n, -1), *np.zeros((3, n)))
         counts = np.arange(n + 1)
         tables = prior.log_heights(counts), np.log(np.maximum(counts, 1))
-        self.slots = kernels.Slots(
-            *self._empty(int(labels.max()) + 4), *tables, float(prior.kappa), float(prior.nu), np.empty((3, dim))
-        )
-        kernels.seat(self.slots, Z, counts[:n], self.labels)
+        self.slots = kernels.Slots(*self._empty(int(labels.max()) + 4), *tables, float(prior.kappa), float(prior.nu))
+        self._add(self.slots, np.arange(n), self.labels)
 
-    def _empty(self, count: int) -> tuple[Ints, Floats, Floats, Floats, Floats]:
-        dim = self.Z.shape[1]
-        roots = np.eye(0 if self.prior.shared else dim)[None].repeat(count, axis=0)
-        return np.zeros(count, dtype=np.int64), np.zeros((count, dim)), roots, np.zeros(count), np.zeros(count)
-
-    def _grow(self) -> None:
-        more = self._empty(4 + len(self.slots.counts) // 4)
-        self.slots = self._with([np.concatenate(pair) for pair in zip(self.slots[:5], more, strict=True)])
-
-    def _with(self, arrays: list[Any]) -> kernels.Slots:
-        arrays += self.slots[5:]
-        return kernels.Slots(*arrays)
+    def regrouped(self, labels: Ints, rows: Ints | slice = slice(None)) -> Self:
+        """Another partition of these rows, or of some of them."""
+        return type(self)(self.Z[rows], labels, self.prior)
 
     @property
     def used(self) -> Ints:
@@ -101,30 +92,70 @@ class Partition:
         counts = self.slots.counts
         return self._log_score(np.maximum(counts, 1), self.slots.log_evidences) * (counts > 0)
 
-    def _log_score(self, counts: Ints, log_evidences: Floats) -> Floats:
-        return log_evidences + math.log(self.prior.alpha) + gammaln(counts)
-
     def log_score_with(self, slot: int, rows: Ints) -> float:
         """What a slot's term would be if it took in these rows of other slots."""
         trial = self._with([field[slot : slot + 1].copy() for field in self.slots[:5]])
-        kernels.seat(trial, self.Z, rows, np.zeros(len(rows), dtype=np.int64))
+        self._add(trial, rows, np.zeros(len(rows), dtype=np.int64))
         return float(self._log_score(trial.counts[0], trial.log_evidences[0]))
 
-    def sweep(
-        self, rows: Ints, rng: Generator, slack: float = math.inf, twins: bool = False, targets: Ints = NO_TARGETS
-    ) -> None:
-        """A Gibbs step for each of ``rows``; see ``kernels.sweep``."""
-        log_alpha = -math.inf if twins else math.log(self.prior.alpha)
-        records = self.rivals, self.doubts, self.log_chances, self.log_densities
+    def sweep(self, rows: Ints, rng: Generator, slack: float = math.inf) -> None:
+        """A Gibbs step for each of ``rows``. A finite ``slack`` skips the unlikely components, and is not exact."""
         while len(rows):
-            work = np.empty(len(self.slots.counts), dtype=np.int64), np.empty(len(self.slots.counts))
-            draws = rng.random(len(rows))
-            done = kernels.sweep(
-                self.slots, self.Z, self.labels, rows, draws, targets, log_alpha, slack, *records, *work
-            )
-            if len(rows := rows[done:]):
-                self._grow()
-        # No entry of a root exceeds 1, unless rounding has: a row that dwarfed its cluster's scatter has left it.
+            many = slack < math.inf and len(self.used) > MAX_CANDIDATES
+            candidates = self._near_components() if many else np.arange(len(self.slots.counts))[None]
+            rows = rows[self._sweep(rows, rng, candidates, NO_TARGETS, math.log(self.prior.alpha), slack) :]
+            if len(rows):
+                more = self._empty(4 + len(self.slots.counts) // 4)
+                self.slots = self._with([np.concatenate(pair) for pair in zip(self.slots[:5], more, strict=True)])
+
+    def restricted_sweep(self, rows: Ints, rng: Generator, targets: Ints = NO_TARGETS) -> float:
+        """Gibbs steps between slots 2k and 2k + 1 alone. Returns the log probability of all rows' last choices.
+
+        If there are ``targets``, the rows take those labels.
+        """
+        pairs = (self.labels[:, None] & ~1) + np.arange(2)
+        self._sweep(rows, rng, pairs, targets, -math.inf, math.inf)
+        return float(self.choices.log_probabilities.sum())
+
+    def distance_quantiles(self, rows: Ints) -> Floats:
+        """For rows of one slot: the chance that a row lies nearer than each, given the others. Uniform in theory."""
+        slots, slot, dim = self.slots, self.labels[rows[0]], self.Z.shape[1]
+        offsets, count = self.Z[rows] - slots.means[slot], slots.counts[slot]
+        if not self.prior.shared:
+            offsets = offsets @ slots.roots[slot].T
+        squares = (offsets**2).sum(axis=1) * (slots.kappa + count) / (slots.kappa + count - 1)
+        if self.prior.shared:
+            return chdtr(dim, squares)
+        return betainc(dim / 2, (slots.nu + count - dim) / 2, np.minimum(squares / slots.nu, 1))
+
+    def _sweep(self, rows: Ints, rng: Generator, candidates: Ints, targets: Ints, log_alpha: float, slack: float) -> int:
+        uniforms = rng.random(len(rows))
+        done = kernels.sweep(
+            self.slots, self.Z, self.labels, rows, candidates, uniforms, targets, log_alpha, slack, self.choices
+        )
+        # No entry of a root exceeds 1, unless rounding has: a row that dwarfed its component's scatter has left it.
         if not abs(self.slots.roots).max(initial=0) < 1.001:
             self.slots = self._with([*self._empty(len(self.slots.counts))])
-            kernels.seat(self.slots, self.Z, np.arange(len(self.Z)), self.labels)
+            self._add(self.slots, np.arange(len(self.Z)), self.labels)
+        return done
+
+    def _near_components(self) -> Ints:
+        """For each row, its component and those nearest to that."""
+        used = self.used
+        near = used[nearest(self.slots.means[used], NEAR_CANDIDATES)[1]]
+        return np.column_stack([self.labels, near[np.searchsorted(used, self.labels)]])
+
+    def _add(self, slots: kernels.Slots, rows: Ints, labels: Ints) -> None:
+        kernels.move(slots, self.Z, rows, labels, 1, np.empty((2, self.Z.shape[1])))
+
+    def _log_score(self, counts: Ints, log_evidences: Floats) -> Floats:
+        return log_evidences + math.log(self.prior.alpha) + gammaln(counts)
+
+    def _empty(self, count: int) -> tuple[Ints, Floats, Floats, Floats, Floats]:
+        dim = self.Z.shape[1]
+        roots = np.eye(0 if self.prior.shared else dim)[None].repeat(count, axis=0)
+        return np.zeros(count, dtype=np.int64), np.zeros((count, dim)), roots, np.zeros(count), np.zeros(count)
+
+    def _with(self, arrays: list[Any]) -> kernels.Slots:
+        arrays += self.slots[5:]
+        return kernels.Slots(*arrays)

@@ -1,8 +1,10 @@
-"""Collapsed Gibbs sampling, a row at a time, in coordinates where the prior is standard.
+"""The inner loops, in coordinates where the prior is standard.
 
-There Sigma ~ InvWishart(nu, nu I) and mu ~ N(0, Sigma / kappa). A cluster with scatter S about the prior's
+There Sigma ~ InvWishart(nu, nu I) and mu ~ N(0, Sigma / kappa). A component with scatter S about the prior's
 mean keeps a square root of the inverse of A = I + S / nu, which a row changes by Potter's rank-one update.
 With nu infinite Sigma is I, and ``roots`` has no rows.
+
+The inlined functions take plain arrays and have one exit, so that numba can leave out its reference counting.
 """
 
 import math
@@ -11,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dpgen.arrays import Floats, Ints
-from dpgen.inference.compiling import kernel, step
+from dpgen.inference.compiling import inlined, kernel
 
 
 class Slots(NamedTuple):
-    """The posterior of each cluster. An empty slot holds the prior."""
+    """The posterior of each component. An empty slot holds the prior."""
 
     counts: Ints  # (K,)
     means: Floats  # (K, dim)
@@ -26,10 +28,18 @@ class Slots(NamedTuple):
     log_counts: Floats  # by count
     kappa: float
     nu: float
-    work: Floats  # (3, dim): an offset from a mean, R times that, and R' times that again
 
 
-class Shapes(NamedTuple):
+class Choices(NamedTuple):
+    """What each row met at its last Gibbs step."""
+
+    rivals: Ints  # the likeliest component that it did not choose, or -1
+    rival_odds: Floats  # that one's probability over the chosen one's
+    log_probabilities: Floats  # of the choice
+    log_densities: Floats  # of the sum of count times density over all options
+
+
+class Densities(NamedTuple):
     """Weighted Gaussians, whose log density is ``log_peaks - precisions * distance / 2``."""
 
     means: Floats  # (K, dim)
@@ -37,93 +47,86 @@ class Shapes(NamedTuple):
     precisions: Floats  # (K,)
     least_precisions: Floats  # (K,) along each one's longest axis
     log_peaks: Floats  # (K,)
-    work: Floats  # (3, dim)
 
 
-@step
-def _distance(slots: "Slots | Shapes", Z: Floats, i: int, k: int, limit: float, lower: np.bool_) -> float:
-    """Row i's squared distance from slot k under A; or, once it is past ``limit``, a part of it.
+@inlined
+def _distance(Z: Floats, i: int, means: Floats, roots: Floats, k: int, limit: float, lower: bool, work: Floats) -> float:
+    """Row i's squared distance from component k; or, once it is past ``limit``, a part of it.
 
-    ``lower`` says that the root is lower triangular.
+    ``lower`` says that the root is lower triangular. ``work`` (2, dim) takes the offset, and the root times that.
     """
-    means, roots, work, dim = slots.means, slots.roots, slots.work, Z.shape[1]
-    total = 0.0
-    if roots.shape[1] == 0:
+    dim, size, total = Z.shape[1], roots.shape[1], 0.0
+    if size == 0:
         for b in range(dim):
             total += (Z[i, b] - means[k, b]) ** 2
-        return total
-    for b in range(dim):
+    for b in range(size):
         work[0, b] = Z[i, b] - means[k, b]
-    for a in range(0, dim - 1, 2):
+    a = 0
+    while (a < size) & (total <= limit):  # two rows of the root at a time, which halves the loads
+        following = min(a + 1, size - 1)
         first = second = 0.0
-        for b in range(a + 2 if lower else dim):
+        for b in range(following + 1 if lower else size):
             first += roots[k, a, b] * work[0, b]
-            second += roots[k, a + 1, b] * work[0, b]
-        work[1, a], work[1, a + 1] = first, second
-        total += first * first + second * second
-        if total > limit:
-            return total
-    if dim % 2:
-        last = 0.0
-        for b in range(dim):
-            last += roots[k, dim - 1, b] * work[0, b]
-        work[1, dim - 1] = last
-        total += last * last
+            second += roots[k, following, b] * work[0, b]
+        work[1, a], work[1, following] = first, second
+        total += first * first + (following - a) * second * second
+        a += 2
     return total
 
 
-@step
-def _log_predictive(slots: Slots, k: int, distance: float, sign: int) -> float:
-    """The density of a row given slot k's other rows. ``sign`` is 1 for an outsider, -1 for a member."""
-    count = slots.counts[k]
-    kappa = slots.kappa + count
-    distance *= kappa / (kappa + sign)
-    peak = slots.log_heights[count + (sign - 1) // 2]
-    if slots.roots.shape[1] == 0:
-        return peak - distance / 2
-    log_growth = math.log(max(1 + sign * distance / slots.nu, 1e-14))
-    return peak - (slots.log_determinants[k] + sign * (slots.nu + count + sign) * log_growth) / 2
+@inlined
+def _log_fall(distance: float, count: int, sign: int, kappa: float, nu: float) -> float:
+    """How far a row's predictive density lies below its peak. ``sign`` is 1 for an outsider, -1 for a member."""
+    distance *= (kappa + count) / (kappa + count + sign)
+    if nu == math.inf:
+        return distance / 2
+    return sign * (nu + count + sign) * math.log(max(1 + sign * distance / nu, 1e-14)) / 2
+
+
+@inlined
+def _distance_of_fall(fall: float, count: int, kappa: float, nu: float) -> float:
+    """An outsider that lies farther than this has a larger ``_log_fall``."""
+    distance = 2 * fall * (1 + 1 / (kappa + count))
+    if nu == math.inf:
+        return distance
+    rise = 2 * fall / (nu + count + 1)  # exp(rise) - 1 is below rise + rise^2 up to 1.79
+    return distance * nu / (nu + count + 1) * (1 + abs(rise) if rise < 1.79 else math.exp(rise))
 
 
 @kernel
-def move(slots: Slots, Z: Floats, i: int, k: int, sign: int) -> None:
-    """Add row i to slot k (``sign`` 1) or take it out (-1)."""
-    means, roots, work, dim = slots.means, slots.roots, slots.work, Z.shape[1]
-    if slots.counts[k] + sign == 0:  # start afresh, free of rounding errors
-        slots.counts[k], slots.log_determinants[k], slots.log_evidences[k] = 0, 0.0, 0.0
-        for a in range(dim):
-            means[k, a] = 0.0
-            for b in range(roots.shape[2]):
-                roots[k, a, b] = a == b
-        return
-    distance = _distance(slots, Z, i, k, math.inf, np.False_)
-    slots.log_evidences[k] += sign * _log_predictive(slots, k, distance, sign)
-    kappa = slots.kappa + slots.counts[k]
-    slots.counts[k] += sign
-    rate = sign / (kappa + sign)
-    for b in range(dim):
-        means[k, b] += rate * (Z[i, b] - means[k, b])
-        work[2, b] = 0.0
-    if roots.shape[1] == 0 or distance == 0:
-        return
-    growth = max(1 + rate * kappa * distance / slots.nu, 1e-14)
-    slots.log_determinants[k] += math.log(growth)
-    shrink = (1 - 1 / math.sqrt(growth)) / distance
-    for a in range(dim):
-        scale = shrink * work[1, a]
-        for b in range(dim):
-            work[2, b] += scale * roots[k, a, b]
-    for a in range(dim):
-        scale = work[1, a]
-        for b in range(dim):
-            roots[k, a, b] -= scale * work[2, b]
-
-
-@kernel
-def seat(slots: Slots, Z: Floats, rows: Ints, labels: Ints) -> None:
-    """Add each of ``rows`` to the slot that stands beside it in ``labels``."""
+def move(slots: Slots, Z: Floats, rows: Ints, labels: Ints, sign: int, work: Floats) -> None:
+    """Add each of ``rows`` to the slot that stands beside it in ``labels`` (``sign`` 1), or take it out (-1)."""
+    counts, means, roots, log_determinants, log_evidences, log_heights, _, kappa, nu = slots
+    dim, size = Z.shape[1], roots.shape[1]
     for j in range(len(rows)):
-        move(slots, Z, rows[j], labels[j], np.int64(1))  # type: ignore[arg-type]
+        i, k = rows[j], labels[j]
+        count, distance = counts[k], _distance(Z, i, means, roots, k, math.inf, np.False_, work)
+        log_peak = log_heights[count + min(sign, 0)] - log_determinants[k] / 2
+        log_evidences[k] += sign * (log_peak - _log_fall(distance, count, sign, kappa, nu))
+        counts[k] += sign
+        if counts[k] == 0:  # start afresh, free of rounding errors
+            log_determinants[k] = log_evidences[k] = 0.0
+            for a in range(dim):
+                means[k, a] = 0.0
+                for b in range(size):
+                    roots[k, a, b] = a == b
+            continue
+        rate = sign / (kappa + counts[k])
+        for b in range(dim):
+            means[k, b] += rate * (Z[i, b] - means[k, b])
+            work[0, b] = 0.0
+        if size and distance:
+            growth = max(1 + rate * (kappa + count) * distance / nu, 1e-14)
+            log_determinants[k] += math.log(growth)
+            shrink = (1 - 1 / math.sqrt(growth)) / distance
+            for a in range(dim):
+                scale = shrink * work[1, a]
+                for b in range(dim):
+                    work[0, b] += scale * roots[k, a, b]
+            for a in range(dim):
+                scale = work[1, a]
+                for b in range(dim):
+                    roots[k, a, b] -= scale * work[0, b]
 
 
 @kernel
@@ -132,54 +135,48 @@ def sweep(
     Z: Floats,
     labels: Ints,
     rows: Ints,
+    candidates: Ints,
     uniforms: Floats,
     targets: Ints,
     log_alpha: float,
     slack: float,
-    rivals: Ints,
-    doubts: Floats,
-    log_chances: Floats,
-    log_densities: Floats,
-    options: Ints,
-    scores: Floats,
+    choices: Choices,
 ) -> int:
     """Draw the label of each of ``rows`` given all others. Returns how many were done before slots ran out.
 
-    With ``log_alpha`` at -inf, a row only chooses between its slot and that slot's twin (2k and 2k + 1).
-    Clusters less likely than the best by ``slack``, in logs, are passed over. If there are ``targets``, they
-    replace the draws. For each row it records the likeliest cluster that was not chosen, that one's share
-    against the chosen one, the log probability of the choice, and the log of the sum of weight times
-    density over all choices. ``options`` and ``scores`` are work space.
+    Row i chooses among its own slot, ``candidates[i]`` (one line may serve all rows) and an empty slot. With
+    ``log_alpha`` at -inf, no slot is opened or emptied. Components less likely than the best by ``slack``, in
+    logs, are passed over. If there are ``targets``, they replace the draws.
     """
-    counts, twins, shared = slots.counts, log_alpha == -math.inf, slots.roots.shape[1] == 0
+    counts, means, roots, log_determinants, _, log_heights, log_counts, kappa, nu = slots
+    rivals, rival_odds, log_probabilities, log_densities = choices
+    offered, opens, empty = candidates.shape[1], log_alpha > -math.inf, 0
+    options, scores, work = np.empty(offered + 2, np.int64), np.empty(offered + 2), np.empty((2, Z.shape[1]))
     for j in range(len(rows)):
         i = rows[j]
-        own = labels[i]
-        if twins and counts[own] == 1:
-            continue
-        found, best, opened = 0, -math.inf, twins
+        own, line, found, best = labels[i], min(i, len(candidates) - 1), 0, -math.inf
+        while opens and counts[empty]:
+            empty += 1
+            if empty == len(counts):
+                return j
         if counts[own] > 1:
-            best = _log_predictive(slots, own, _distance(slots, Z, i, own, math.inf, np.False_), -1)
-            best += slots.log_counts[counts[own] - 1]
+            count, distance = counts[own], _distance(Z, i, means, roots, own, math.inf, np.False_, work)
+            best = log_counts[count - 1] + log_heights[count - 1] - log_determinants[own] / 2
+            best -= _log_fall(distance, count, -1, kappa, nu)
             options[0], scores[0], found = own, best, 1
-        for k in range(own ^ 1 if twins else 0, (own ^ 1) + 1 if twins else len(counts)):
+        elif not opens:
+            continue
+        for turn in range(offered + opens):
+            k = candidates[line, turn] if turn < offered else empty
             count = counts[k]
-            if k == own or (count == 0 and opened):
-                continue
-            opened |= count == 0
-            log_weight = slots.log_counts[count] if count else log_alpha
-            room = log_weight + slots.log_heights[count] - slots.log_determinants[k] / 2 - best + slack
-            limit = 2 * room * (1 + 1 / (slots.kappa + count))
-            if not shared:
-                rise = 2 * room / (slots.nu + count + 1)  # exp(rise) - 1 is below rise + rise^2 up to 1.79
-                limit *= slots.nu / (slots.nu + count + 1) * (1 + abs(rise) if rise < 1.79 else math.exp(rise))
-            distance = _distance(slots, Z, i, k, limit, np.False_)
-            if not distance > limit:
-                options[found], scores[found] = k, log_weight + _log_predictive(slots, k, distance, 1)
-                best = max(best, scores[found])
-                found += 1
-        if not opened:
-            return j
+            if k != own and (count or turn == offered):
+                log_peak = (log_counts[count] if count else log_alpha) + log_heights[count] - log_determinants[k] / 2
+                limit = _distance_of_fall(log_peak - best + slack, count, kappa, nu)
+                distance = _distance(Z, i, means, roots, k, limit, np.False_, work)
+                if not distance > limit:
+                    options[found], scores[found] = k, log_peak - _log_fall(distance, count, 1, kappa, nu)
+                    best = max(best, scores[found])
+                    found += 1
         total = 0.0
         for option in range(found):
             scores[option] = math.exp(scores[option] - best)
@@ -192,45 +189,39 @@ def sweep(
         for option in range(found):
             if option != chosen and scores[option] > second and counts[options[option]]:
                 rivals[i], second = options[option], scores[option]
-        doubts[i] = second / (second + scores[chosen])
         log_total = math.log(total) if found > 1 else 0.0
-        log_chances[i], log_densities[i] = math.log(scores[chosen]) - log_total, best + log_total
-        new = options[chosen]
-        if new != own and (counts[new] or counts[own] > 1):
-            move(slots, Z, i, own, np.int64(-1))  # type: ignore[arg-type]
-            move(slots, Z, i, new, np.int64(1))  # type: ignore[arg-type]
-            labels[i] = new
+        rival_odds[i], log_densities[i] = second / scores[chosen], best + log_total
+        log_probabilities[i] = math.log(scores[chosen]) - log_total
+        if options[chosen] != own and (counts[options[chosen]] or counts[own] > 1):
+            move(slots, Z, rows[j : j + 1], labels[i : i + 1], np.int64(-1), work)  # type: ignore[arg-type]
+            labels[i] = options[chosen]
+            move(slots, Z, rows[j : j + 1], labels[i : i + 1], np.int64(1), work)  # type: ignore[arg-type]
+            empty = empty if counts[own] else min(empty, own)
     return len(rows)
 
 
 @kernel
-def weigh(
-    shapes: Shapes,
-    Z: Floats,
-    products: Floats,
-    slack: float,
-    labels: Ints,
-    results: Floats,
-    entries: Ints,
-    shares: Floats,
+def assign(
+    densities: Densities, Z: Floats, products: Floats, slack: float, labels: Ints, results: Floats, entries: Ints, shares: Floats
 ) -> int:
-    """Each row's likeliest Gaussian, and the shares of all within ``slack`` of it. Returns the number of shares.
+    """Each row's likeliest Gaussian, and the responsibilities of all within ``slack`` of it. Returns their number.
 
     ``products`` (K, n) are the means times the rows. They bound every density, so that few need computing.
-    ``results`` (3, n) takes the distance from the likeliest and the mixture's log density; ``entries`` (2, K n)
-    takes the row and the cluster of each share.
+    ``results`` (2, n) takes the distance from the likeliest and the mixture's log density; ``entries`` (2, K n)
+    takes the row and the component of each of the ``shares``.
     """
-    count, n = products.shape
-    lengths, firsts, seconds = results[0], results[1], results[2]
+    means, roots, precisions, least_precisions, log_peaks = densities
+    (count, n), work = products.shape, np.empty((2, Z.shape[1]))
+    lengths, firsts, seconds = np.empty(n), np.empty(n), np.empty(n)
     for i in range(n):
         length = 0.0
         for b in range(Z.shape[1]):
             length += Z[i, b] ** 2
         lengths[i], firsts[i], seconds[i], labels[i] = length, -math.inf, -math.inf, 0
     for k in range(count):
-        length, peak, slope = 0.0, shapes.log_peaks[k], shapes.least_precisions[k]
+        length, peak, slope = 0.0, log_peaks[k], least_precisions[k]
         for b in range(Z.shape[1]):
-            length += shapes.means[k, b] ** 2
+            length += means[k, b] ** 2
         for i in range(n):
             bound = peak - slope * ((0.5 - 1e-13) * (lengths[i] + length) - products[k, i])
             products[k, i], first = bound, firsts[i]
@@ -243,11 +234,11 @@ def weigh(
             k = guess if turn < 0 else turn
             if turn >= 0 and (k == guess or products[k, i] < best - slack):
                 continue
-            limit = 2 * (shapes.log_peaks[k] - best + slack) / shapes.precisions[k]
-            distance = _distance(shapes, Z, i, k, limit, np.True_)
+            limit = 2 * (log_peaks[k] - best + slack) / precisions[k]
+            distance = _distance(Z, i, means, roots, k, limit, np.True_, work)
             if not distance > limit:
-                distance *= shapes.precisions[k]
-                entries[0, end], entries[1, end], shares[end] = i, k, shapes.log_peaks[k] - distance / 2
+                distance *= precisions[k]
+                entries[0, end], entries[1, end], shares[end] = i, k, log_peaks[k] - distance / 2
                 if shares[end] > best:
                     best, labels[i], results[0, i] = shares[end], k, distance
                 end += 1

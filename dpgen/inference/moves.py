@@ -1,6 +1,6 @@
-"""Merging and splitting whole clusters, wherever that raises the posterior.
+"""Merging and splitting whole components, wherever that raises the posterior.
 
-Two clusters that overlap stand for many partitions, not one, so the entropy of their rows' labels counts
+Two components that overlap stand for many partitions, not one, so the entropy of their rows' labels counts
 in their favour.
 """
 
@@ -8,26 +8,27 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
+from dpgen.inference import settings
 from dpgen.inference.conjugate import Partition
 from dpgen.inference.indexing import compact, nearest
 
 SPLIT_SWEEPS = 3
-RINGS = 0.4
+CORE_CUTS = 0.4
 """The share of cuts that part a core from its rim, where covariances differ widely."""
 
 
 def entropies(partition: Partition) -> Floats:
-    """Minus the log chance of each row's choice against its rival. Its luck cancels that in the evidence."""
-    return -np.log1p(-np.minimum(partition.doubts, 1 - 1e-9))
+    """Minus the log chance of each row's choice against its rival. Its noise cancels that in the evidence."""
+    return np.log1p(np.minimum(partition.choices.rival_odds, 1e9))
 
 
 def _credit(entropies: Floats, partition: Partition) -> Floats:
-    """Less a toll on heavy overlap. The prior is learnt from these same clusters, and bends to suit any such pair."""
-    return entropies - np.minimum(entropies / 8, 2 + partition.Z.shape[1] / 2)
+    """Minus a penalty for overlap, since the prior is learnt from these components and bends to suit any pair."""
+    return entropies - np.minimum(settings.OVERLAP_PENALTY * entropies, 2 + partition.Z.shape[1] / 2)
 
 
 def merged(partition: Partition) -> Ints:
-    """Labels after the best merges. A cluster takes in others one by one, each judged given those before."""
+    """Labels after the best merges. A component takes in others one by one, each judged given those before."""
     members, scores, labels = partition.members(), partition.log_scores(), partition.labels.copy()
     pairs, gains = _neighbours(partition), []
     pairs = dict(zip(pairs, _credit(np.array(list(pairs.values())), partition).tolist(), strict=True))
@@ -36,33 +37,33 @@ def merged(partition: Partition) -> Ints:
         if gain > 0:
             gains.append((gain, small, large))
     gone: set[int] = set()
-    guests: dict[int, Ints] = {}
+    absorbed: dict[int, Ints] = {}
     for _, small, large in sorted(gains, reverse=True):
-        if small in gone or large in gone or small in guests:
+        if small in gone or large in gone or small in absorbed:
             continue
-        rows = np.concatenate([guests[large], members[small]]) if large in guests else members[small]
+        rows = np.concatenate([absorbed[large], members[small]]) if large in absorbed else members[small]
         score = partition.log_score_with(large, rows)
         if score - scores[small] - scores[large] > pairs[small, large]:
-            labels[rows], guests[large], scores[large] = large, rows, score
+            labels[rows], absorbed[large], scores[large] = large, rows, score
             gone.add(small)
     return labels
 
 
 def _neighbours(partition: Partition) -> dict[tuple[int, int], float]:
-    """Pairs worth trying, the smaller first, with their entropy: each cluster's nearest, and its chief rival."""
-    counts, used, labels, rivals = partition.slots.counts, partition.used, partition.labels, partition.rivals
+    """Pairs worth trying, the smaller first, with their entropy: each component's nearest, and its chief rival."""
+    counts, used, labels, rivals = partition.slots.counts, partition.used, partition.labels, partition.choices.rivals
     if len(used) == 1:
         return {}
-    torn = np.flatnonzero((rivals >= 0) & (rivals != labels) & (counts[rivals] > 0))
-    codes, where = np.unique(labels[torn] * len(counts) + rivals[torn], return_inverse=True)
-    sums = np.bincount(where, entropies(partition)[torn])
+    contested = np.flatnonzero((rivals >= 0) & (rivals != labels) & (counts[rivals] > 0))
+    codes, where = np.unique(labels[contested] * len(counts) + rivals[contested], return_inverse=True)
+    sums = np.bincount(where, entropies(partition)[contested])
     order = np.argsort(sums, kind="stable")
     ends = np.divmod(codes[order], len(counts))
     between = dict(zip(zip(ends[0].tolist(), ends[1].tolist(), strict=True), sums[order].tolist(), strict=True))
-    chief = dict(between.keys())  # the last pair of each cluster has the most entropy
+    chief = dict(between.keys())  # the last pair of each component has the most entropy
     pairs = [
         *chief.items(),
-        *zip(used.tolist(), used[nearest(partition.slots.means[used], 1)[:, 0]].tolist(), strict=True),
+        *zip(used.tolist(), used[nearest(partition.slots.means[used], 1)[1][:, 0]].tolist(), strict=True),
     ]
     sizes = counts.tolist()
     return {
@@ -73,27 +74,31 @@ def _neighbours(partition: Partition) -> dict[tuple[int, int], float]:
 
 
 def split(partition: Partition, rng: Generator) -> Ints:
-    """Labels after cutting every cluster in two, letting Gibbs sweeps move the cut, and keeping those that gain."""
-    labels, rows = compact(partition.labels), np.arange(len(partition.Z))
-    halves = Partition(partition.Z, 2 * labels + _sides(partition, rng), partition.prior)
-    for _ in range(SPLIT_SWEEPS):
-        halves.sweep(rows, rng, twins=True)
-    used = partition.used
+    """Labels after the splits that gain."""
+    halves, gains = propose_splits(partition, rng)
+    return np.where(gains[halves // 2] > 1, halves, halves & ~1)
+
+
+def propose_splits(partition: Partition, rng: Generator, sweeps: int = SPLIT_SWEEPS) -> tuple[Ints, Floats]:
+    """Component k cut into 2k and 2k + 1, with Gibbs sweeps to move the cut; and what each cut would gain."""
+    labels, used = compact(partition.labels), partition.used
+    halves = partition.regrouped(2 * labels + _sides(partition, rng))
+    for _ in range(sweeps):
+        halves.restricted_sweep(np.arange(len(labels)), rng)
     gains = halves.log_scores()[: 2 * len(used)].reshape(-1, 2).sum(axis=1) - partition.log_scores()[used]
-    gains += _credit(np.bincount(labels, entropies(halves)).astype(float), halves)
-    return np.where(gains[labels] > 1, halves.labels, 2 * labels)
+    return halves.labels, gains + _credit(np.bincount(labels, entropies(halves)).astype(float), halves)
 
 
 def _sides(partition: Partition, rng: Generator) -> Ints:
-    """A cut through each cluster: across its long axis, or round its core."""
+    """A cut through each component: across its long axis, or round its core."""
     sides = np.zeros(len(partition.Z), dtype=np.int64)
     for rows in partition.members():
-        if len(rows) < 4:
+        if len(rows) < 2:
             continue
         offsets = partition.Z[rows]
         offsets -= offsets.sum(axis=0) / len(rows)
         lengths = np.einsum("ij,ij->i", offsets, offsets)
-        if not partition.prior.shared and rng.random() < RINGS * min(1, 2 * offsets.shape[1] / partition.prior.nu):
+        if not partition.prior.shared and rng.random() < CORE_CUTS * min(1, 2 * offsets.shape[1] / partition.prior.nu):
             sides[rows] = lengths > lengths[rng.integers(len(rows))] / 2 + lengths.mean() / 4
             continue
         along = offsets @ offsets[np.argmax(lengths * rng.random(len(rows)))]

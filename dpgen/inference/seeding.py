@@ -1,4 +1,4 @@
-"""A first partition with too many clusters, which are easier to merge than missing ones are to find."""
+"""A first partition with too many components, which are easier to merge than missing ones are to find."""
 
 import math
 
@@ -34,11 +34,14 @@ def _scatter_centres(columns: Floats, uniforms: Floats, labels: Ints, costs: Flo
             left -= work[0, centre]
 
 
-def oversegment(X: Floats, rng: Generator) -> Ints:
-    """Cells around k-means++ centres: at least sqrt(n) of them, and more if the rows fall in many tight groups."""
+def oversegment(X: Floats, rng: Generator, most: float = 0.5) -> Ints:
+    """Cells around k-means++ centres: at least sqrt(n) of them, and more if the rows fall in many tight groups.
+
+    There are at ``most`` so many cells for each row.
+    """
     n, dim = X.shape
     columns, labels, work = X.T.copy(), np.zeros(n, dtype=np.int64), np.empty((2, n))
-    uniforms = rng.random(math.ceil(n / 2))
+    uniforms = rng.random(math.ceil(most * n))
     costs, k = np.empty(len(uniforms)), np.arange(1, len(uniforms) + 1)
     _scatter_centres(columns, uniforms, labels, costs, work)
     # The length of a code for a row that is no centre: which centre, then the offset from it.
@@ -46,6 +49,7 @@ def oversegment(X: Floats, rng: Generator) -> Ints:
     count = min(len(k), round(1.5 * math.sqrt(n)))
     savings = (n - k[count - 1 :]) * (lengths[count - 1] - lengths[count - 1 :] - 0.5)
     if savings.max() > 0:
-        count = round(1.1 * (count + int(np.argmax(savings))))
+        count = count + int(np.argmax(savings))
+        count += min(count, n - count) // 10
     _scatter_centres(columns, uniforms[:count], labels, costs, work)
     return compact(labels)
