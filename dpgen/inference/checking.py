@@ -10,7 +10,9 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import coo_array
 from scipy.special import ndtri
+from scipy.stats import rankdata
 
+from dpgen.arrays import Floats
 from dpgen.inference import settings
 from dpgen.inference.indexing import nearest
 from dpgen.inference.subsampling import Sample
@@ -18,7 +20,7 @@ from dpgen.inference.subsampling import Sample
 MIN_COMPONENTS = 5
 """Fewer say too little about how components differ, or how they lie."""
 MIN_ROWS = 5
-SIMULATED_ROWS = 700
+SIMULATED_ROWS = 1000
 
 
 def are_distinct_gaussians(sample: Sample, rng: Generator) -> bool:
@@ -27,9 +29,11 @@ def are_distinct_gaussians(sample: Sample, rng: Generator) -> bool:
         return False
     if np.count_nonzero(sample.components.counts >= MIN_ROWS) < MIN_COMPONENTS:
         return True
-    if prior.nu < dim + settings.MIN_EXCESS_NU:
+    # Gaussians with a small kappa lie far apart, so they seldom touch. Pieces touch, or differ widely in shape.
+    excess = prior.nu - dim
+    if excess < settings.MIN_EXCESS_NU and prior.kappa < settings.MAX_KAPPA / 3:
         return False
-    if prior.kappa < settings.MAX_KAPPA and touching(sample) > settings.MAX_TOUCHING:
+    if (excess < 2 * settings.MIN_EXCESS_NU or prior.kappa < settings.MAX_KAPPA) and touching(sample) > settings.MAX_TOUCHING:
         return False
     return dim <= settings.MAX_DENSITY_COLUMNS or clumping(sample, rng) <= settings.MAX_CLUMPING
 
@@ -59,9 +63,17 @@ def touching(sample: Sample) -> float:
 
 
 def clumping(sample: Sample, rng: Generator) -> float:
-    """By how many standard errors rows lie nearer to their nearest neighbours than rows drawn from the fit do."""
-    Z = sample.partition.Z
-    Z = Z[rng.permutation(len(Z))[:SIMULATED_ROWS]]
-    drawn = sample.components.draw(sample.components.assign(Z, 0.0).labels, rng)
-    gaps = np.log(nearest(drawn, 1)[0] + 1e-12) - np.log(nearest(Z, 1)[0] + 1e-12)
-    return float(gaps.mean() / gaps.std() * math.sqrt(len(Z) / 2))  # neighbours come in pairs
+    """By how many standard errors rows lie nearer to each other than rows drawn from their components do."""
+    Z = rng.permutation(sample.partition.Z)[:SIMULATED_ROWS]
+    return _nearer(Z, sample.components.draw(sample.components.assign(Z, 0.0).labels, rng))
+
+
+def are_independent(Y: Floats, rng: Generator) -> bool:
+    """Whether rows lie no nearer to each other than they do once each column is shuffled."""
+    ranks = rankdata(rng.permutation(Y)[:SIMULATED_ROWS], axis=0)
+    return _nearer(ranks, rng.permuted(ranks, axis=0)) <= settings.MAX_CLUMPING / 2
+
+
+def _nearer(rows: Floats, others: Floats) -> float:
+    gaps = np.log(nearest(others, 3)[0] + 1e-12).mean(axis=1) - np.log(nearest(rows, 3)[0] + 1e-12).mean(axis=1)
+    return float(gaps.mean() / (gaps.std() + 1e-12) * math.sqrt(len(rows) / 2))  # neighbours come in pairs

@@ -80,7 +80,7 @@ class Columns:
         Y = self._standard(X)
         off_centre = (Y != 0).astype(float)
         exclusive = off_centre.T @ off_centre == 0  # as the columns of a one-hot code are
-        unrelated = (self.jumps > 0) & ~(related_columns(Y) & ~exclusive).any(axis=1)
+        unrelated = (self.jumps > 0) & ~(_related(Y) & ~exclusive).any(axis=1)
         if unrelated.all():
             return self
         shifts, spreads = Y.mean(axis=0) * unrelated, np.where(unrelated & Y.any(axis=0), Y.std(axis=0), 1)
@@ -139,7 +139,7 @@ class Columns:
         return Y
 
 
-def related_columns(Y: Floats) -> Floats:
+def _related(Y: Floats) -> Floats:
     """(dim, dim) whether two columns' ranks are correlated, at a level of 0.1% over all pairs."""
     n, dim = Y.shape
     ranks = rankdata(Y, axis=0) - (n + 1) / 2

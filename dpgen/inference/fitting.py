@@ -18,7 +18,7 @@ from dpgen.inference.hyperparameters import concentration
 from dpgen.inference.indexing import compact
 from dpgen.inference.mixture import FittedMixture
 from dpgen.inference.repeats import Rows, distinct_rows
-from dpgen.inference.subsampling import Sample, extend
+from dpgen.inference.subsampling import Sample, established, extend
 
 MAX_TRIES = 20
 """At splitting clusters until each of ``n_clusters`` is the likeliest for some row."""
@@ -37,7 +37,7 @@ def fit(X: Floats, weights: Floats | None, n_clusters: int | None, rng: Generato
         raise SpecError(f"n_clusters={n_clusters:,} is more than the distinct rows of X: n_samples={len(data.X):,}")
     columns, sample = _points(data, rng) if data.are_clusters else _components(data, rng, threads)
     distinct = data.are_clusters or are_distinct_gaussians(sample, rng)
-    components, owner = _clusters(sample, distinct, n_clusters)
+    components, owner = _clusters(sample, distinct, n_clusters, rng)
     mixture, labels = FittedMixture(columns, components, owner).ranked(X, weights, threads)
     if n_clusters and mixture.count < n_clusters:
         mixture, labels = _split_further(mixture, sample, X, weights, n_clusters, rng, threads)
@@ -50,11 +50,17 @@ def fit(X: Floats, weights: Floats | None, n_clusters: int | None, rng: Generato
 def _components(data: Rows, rng: Generator, threads: int) -> tuple[Columns, Sample]:
     n = len(data.X)
     rows = np.arange(n) if n <= 1.5 * settings.FIRST_ROWS else np.sort(rng.choice(n, settings.FIRST_ROWS, replace=False))
-    X, columns = data.X[rows], Columns.of(data.X, rows)
-    columns = columns.low_rank(X) if len(columns.free) > settings.MAX_FULL_COLUMNS else columns.without_unrelated(X)
-    Y = columns.project(X, rng)
-    mode = search.find(Y, rng, is_sample=len(rows) < n)
-    sample = Sample.around(mode, Y, data.weights[rows] * n / len(rows), rng)
+    X, weights, full = data.X[rows], data.weights[rows] * n / len(rows), Columns.of(data.X, rows)
+
+    def searched(columns: Columns) -> tuple[Columns, Sample]:
+        Y = columns.project(X, rng)
+        return columns, Sample.around(search.find(Y, rng, is_sample=len(rows) < n), Y, weights, rng)
+
+    wide = len(full.free) > settings.MAX_FULL_COLUMNS
+    columns, sample = searched(full.low_rank(X) if wide else full.without_unrelated(X))
+    # Gaussians that lie close together may differ in the columns that the low rank leaves out.
+    if wide and sample.components.prior.kappa > settings.MAX_KAPPA and are_distinct_gaussians(sample, rng):
+        columns, sample = max(searched(full), (columns, sample), key=lambda pair: established(pair[1].components))
     return columns, sample if len(rows) == n else extend(data, columns, sample, rng, threads)
 
 
@@ -70,7 +76,7 @@ def _points(data: Rows, rng: Generator) -> tuple[Columns, Sample]:
     return columns, Sample(Y, data.weights, partition, components, converged=True)
 
 
-def _clusters(sample: Sample, distinct: bool, n_clusters: int | None) -> tuple[Components, Ints]:
+def _clusters(sample: Sample, distinct: bool, n_clusters: int | None, rng: Generator) -> tuple[Components, Ints]:
     """The components, and the cluster of each."""
     if distinct and len(sample.components) <= (n_clusters or math.inf):
         return sample.components, np.arange(len(sample.components))
@@ -80,7 +86,7 @@ def _clusters(sample: Sample, distinct: bool, n_clusters: int | None) -> tuple[C
     if n_clusters:
         clusters = joining.counted_clusters(sample, labels, n_clusters, distinct)
     else:
-        clusters = joining.natural_clusters(sample, labels)
+        clusters = joining.natural_clusters(sample, labels, rng)
     return joining.components_by_cluster(sample, assignment, clusters)
 
 

@@ -27,7 +27,7 @@ class Boundary(NamedTuple):
     width: float
     """The weight of the edges across it."""
     saddle: float
-    """The highest log density at which mutual neighbours cross it."""
+    """The highest log density at which an edge crosses it."""
 
 
 class Join(NamedTuple):
@@ -58,14 +58,14 @@ class NeighbourGraph:
 
     def basins(self) -> Ints:
         """Each row follows its nearest denser neighbour, up to a local peak of the density."""
-        rows, (neighbours, short) = np.arange(len(self.Z)), self._edges(settings.NEIGHBOURS, self.max_edge)
+        rows, (neighbours, short) = np.arange(len(self.Z)), self._edges(settings.NEIGHBOURS)
         uphill = short & (self.log_densities[neighbours] > self.log_densities[:, None])
         uphill[:, 8:] = False
         return _roots(np.where(uphill.any(axis=1), neighbours[rows, uphill.argmax(axis=1)], rows))
 
-    def tree(self, labels: Ints, count: int, cost: Cost, contact: float = 1.0) -> list[Join]:
+    def tree(self, labels: Ints, count: int, cost: Cost) -> list[Join]:
         """Join groups that share edges among each row's ``count`` nearest, always the pair of least cost."""
-        groups, boundaries = self._summary(labels, count, contact)
+        groups, boundaries = self._summary(labels, count)
         queue = [(cost(groups[a], groups[b], edge), a, b) for a in groups for b, edge in boundaries[a].items() if a < b]
         heapq.heapify(queue)
         joins = []
@@ -86,20 +86,20 @@ class NeighbourGraph:
                 heapq.heappush(queue, (cost(groups[a], groups[c], edge), min(a, c), max(a, c)))
         return joins
 
-    def _edges(self, count: int, longest: float) -> tuple[Ints, Floats]:
-        """Each row's nearest, and whether each edge is within ``longest`` times the radius of the row it leads to."""
+    def _edges(self, count: int) -> tuple[Ints, Floats]:
+        """Each row's nearest, and whether each edge is within ``max_edge`` times the radius of the row it leads to."""
         neighbours, distances = self.neighbours[:, :count].copy(), self.distances[:, :count]
-        return neighbours, distances <= (longest + 1e-9) * distances[neighbours, -1]
+        return neighbours, distances <= self.max_edge * distances[neighbours, -1]
 
-    def _summary(self, labels: Ints, count: int, contact: float) -> tuple[dict[int, Group], dict[int, dict[int, Boundary]]]:
+    def _summary(self, labels: Ints, count: int) -> tuple[dict[int, Group], dict[int, dict[int, Boundary]]]:
         """An edge weighs the number of neighbours that its ends share. The weights sum to 1."""
-        (neighbours, short), size = self._edges(count, self.max_edge), int(labels.max()) + 1
+        (neighbours, short), size = self._edges(count), int(labels.max()) + 1
         sources, ranks = np.nonzero(short)
         targets, weights = neighbours[short], _shared_neighbours(neighbours)[short]
         weights /= weights.sum()
-        close = self._edges(settings.NEIGHBOURS, contact)[1]
-        mutual = (ranks < close.shape[1]) & close[sources, np.minimum(ranks, close.shape[1] - 1)] | (contact > 1)
-        heights = np.where(mutual, np.minimum(self.log_densities[sources], self.log_densities[targets]), -np.inf)
+        radii = self.distances[:, : settings.NEIGHBOURS][:, -1] * (1 + 1e-9)
+        mutual = self.distances[sources, ranks] <= np.minimum(radii[sources], radii[targets])
+        heights = np.minimum(self.log_densities[sources], self.log_densities[targets]) - settings.GAP * ~mutual
         first, second = np.sort([labels[sources], labels[targets]], axis=0)
 
         members = group(labels, size)

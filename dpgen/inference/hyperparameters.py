@@ -65,7 +65,8 @@ def learn(partition: Partition, correlated: bool, free: bool) -> ConjugatePrior:
         offsets = partition.Z - averages[partition.labels]
         stretch = _pooled(offsets, partition) if prior.shared else _stretch(averages[several], several, partition)
         rows = float(np.sum(1 / (1 / (slots.counts[several] - 1) + 1 / prior.nu)))
-        covariance = _shrunk(prior.factor @ stretch @ prior.factor.T, rows if correlated else 0)
+        regularised = _denoised if prior.shared and correlated else _shrunk
+        covariance = regularised(prior.factor @ stretch @ prior.factor.T, rows if correlated else 0)
         if free:
             nu, scale = _degrees_of_freedom(*_spectra(offsets, several, partition), prior.shared)
             if not (prior.shared and math.isinf(nu)):
@@ -127,6 +128,22 @@ def _shrunk(covariance: Floats, rows: float) -> Floats:
     signal, noise = rows * squares.sum(), ((1 - squares) ** 2).sum()
     kept = min(1 - noise / signal, 1 - 1e-9) if signal > noise + 2 * math.sqrt(2 * noise) else 0.0
     return kept * covariance + np.diag(variances - kept * np.diag(covariance))
+
+
+def _denoised(covariance: Floats, rows: float) -> Floats:
+    """Low rank plus diagonal: the correlations' eigenvalues that noise in so many rows explains are set to their mean.
+
+    Those are the ones between the edges of the Marchenko-Pastur law.
+    """
+    spreads = np.sqrt(np.maximum(np.diag(covariance), SMALLEST_VARIANCE))
+    values, axes = np.linalg.eigh(covariance / np.outer(spreads, spreads))
+    edge = (math.sqrt(len(values)) + 1) / math.sqrt(rows)
+    noise = (values < (1 + edge) ** 2) & ((values > (1 - edge) ** 2) | (edge > 0.7))
+    if noise.all():
+        return np.diag(spreads**2)
+    values[noise] = values[noise].sum() / max(noise.sum(), 1)
+    axes *= spreads[:, None]
+    return (axes * np.maximum(values, 1e-9)) @ axes.T
 
 
 def _spectra(offsets: Floats, components: Ints, partition: Partition) -> tuple[Ints, Floats]:

@@ -1,7 +1,7 @@
 """Joining components into clusters, along the rows' nearest-neighbour graph.
 
 In few columns, a cluster ends at a valley of the density. In many, the density is too uncertain for that, and
-real classes often have no valley between them: a cluster is then a community, found by modularity.
+real classes often have no valley between them: a cluster is then a community, which keeps its edges to itself.
 """
 
 import math
@@ -13,7 +13,7 @@ from scipy.cluster.hierarchy import cut_tree, ward
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference import moves, settings
-from dpgen.inference.columns import related_columns
+from dpgen.inference.checking import are_independent
 from dpgen.inference.components import Assignment, Components, Responsibilities
 from dpgen.inference.conjugate import Partition
 from dpgen.inference.graph import Boundary, Group, Join, NeighbourGraph, joined
@@ -42,28 +42,34 @@ def edge_deficit(one: Group, other: Group, boundary: Boundary) -> float:
     return one.volume * other.volume / (2 * boundary.width)
 
 
-def natural_clusters(sample: Sample, labels: Ints) -> Ints:
+def community_cost(one: Group, other: Group, boundary: Boundary) -> float:
+    """The same, for groups that are not well separated. Unlike modularity, that does not depend on the other rows."""
+    conductance = boundary.width / min(one.volume, other.volume)
+    return edge_deficit(one, other, boundary) if conductance >= settings.MIN_CONDUCTANCE else math.inf
+
+
+def natural_clusters(sample: Sample, labels: Ints, rng: Generator) -> Ints:
     """The cluster of each of the sample's rows, given its component."""
     count = settings.NEIGHBOURS
     if sample.Y.shape[1] <= settings.MAX_DENSITY_COLUMNS:
         graph = NeighbourGraph.of(sample.Y, sample.weights, settings.MAX_EDGE)
         basins = graph.basins()
         return joined(basins, _up_to(settings.MAX_DEPTH, graph.tree(basins, 2 * count, valley_depth)))
-    graph = NeighbourGraph.of(sample.partition.Z, sample.weights, settings.MAX_EDGE2)
-    communities = joined(labels, _up_to(1 / settings.RESOLUTION, graph.tree(labels, count, edge_deficit)))
-    return _whole_bodies(graph, communities, sample.Y)
+    graph = NeighbourGraph.of(sample.partition.Z, sample.weights, settings.MAX_EDGE)
+    communities = joined(labels, _up_to(1 / settings.MIN_EDGE_RATIO, graph.tree(labels, count, community_cost)))
+    return _whole_bodies(graph, communities, sample.Y, rng)
 
 
-def _whole_bodies(graph: NeighbourGraph, communities: Ints, Y: Floats) -> Ints:
-    """Modularity cuts up any large cluster. Mend one that has no valley inside, and lies clear of all other rows.
+def _whole_bodies(graph: NeighbourGraph, communities: Ints, Y: Floats, rng: Generator) -> Ints:
+    """A long cluster falls into several communities. Mend one that has no valley inside, and lies clear of all other rows.
 
-    The whole dataset lies clear of others by definition. It is one cluster only if its columns are unrelated too.
+    The whole dataset lies clear of others by definition. It is one cluster only if its columns are independent too.
     """
     tree = graph.tree(communities, 2 * settings.NEIGHBOURS, valley_depth)
-    bodies, islands = (joined(communities, _up_to(depth, tree)) for depth in (settings.MAX_BODY_DEPTH, 1e300))
+    bodies, islands = (joined(communities, _up_to(depth, tree)) for depth in (settings.MAX_BODY_DEPTH, settings.GAP / 2))
     sizes = np.bincount(bodies)[bodies]
     whole = sizes == np.bincount(islands)[islands]
-    if sizes.max() >= MOST_ROWS * len(Y) and related_columns(Y[sizes == sizes.max()]).any():
+    if sizes.max() >= MOST_ROWS * len(Y) and not are_independent(Y[sizes == sizes.max()], rng):
         whole &= sizes < sizes.max()
     return compact(np.where(whole, communities.max() + 1 + bodies, communities))
 
@@ -74,7 +80,7 @@ def counted_clusters(sample: Sample, labels: Ints, n_clusters: int, distinct: bo
     if sample.Y.shape[1] <= settings.MAX_DENSITY_COLUMNS:
         graph = NeighbourGraph.of(sample.Y, sample.weights, math.inf)
         labels = labels if distinct else graph.basins()
-        tree = graph.tree(labels, 2 * count, sized_valley_depth, contact=math.inf)
+        tree = graph.tree(labels, 2 * count, sized_valley_depth)
     else:
         graph = NeighbourGraph.of(sample.partition.Z, sample.weights, math.inf)
         tree = graph.tree(labels, count, edge_deficit)

@@ -4,15 +4,18 @@ Two components that overlap stand for many partitions, not one, so the entropy o
 in their favour.
 """
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference import settings
 from dpgen.inference.conjugate import Partition
-from dpgen.inference.indexing import compact, nearest
+from dpgen.inference.indexing import compact, nearest, sums
 
 SPLIT_SWEEPS = 3
+PURSUIT_STEPS = 30
 CORE_CUTS = 0.4
 """The share of cuts that part a core from its rim, where covariances differ widely."""
 
@@ -87,6 +90,28 @@ def propose_splits(partition: Partition, rng: Generator, sweeps: int = SPLIT_SWE
         halves.restricted_sweep(np.arange(len(labels)), rng)
     gains = halves.log_scores()[: 2 * len(used)].reshape(-1, 2).sum(axis=1) - partition.log_scores()[used]
     return halves.labels, gains + _credit(np.bincount(labels, entropies(halves)).astype(float), halves)
+
+
+def hidden_gap(X: Floats, labels: Ints) -> Ints | None:
+    """Labels with every component cut at a gap that their covariance hides, if projection pursuit finds one.
+
+    A plain split cannot find such a gap, because the prior has learnt that components are long in that direction.
+    """
+    (n, dim), counts = X.shape, np.bincount(labels)
+    if n < max(3 * dim, 50) or counts.max() < n / 4:
+        return None
+    sphered = np.linalg.qr(X - (sums(labels, X) / counts[:, None])[labels])[0].astype(np.float32)
+    directions = np.column_stack([np.eye(dim, dtype=np.float32), sphered[:: n // (3 * dim)].T])
+    for _ in range(PURSUIT_STEPS):  # FastICA's fixed point, from many starts
+        directions *= math.sqrt(n) / (np.linalg.norm(directions, axis=0) + 1e-12)
+        along = sphered @ directions
+        bent = np.tanh(2 * along)
+        directions = sphered.T @ bent - 2 * (1 - np.einsum("ij,ij->j", bent, bent) / n) * directions
+    along = along[:, np.argmax(abs(along).sum(axis=0))].astype(float)
+    side = along > _best_cut(along)
+    between = along[side].sum() ** 2 / (side.sum() * (1 - side.mean()) + 1e-9)
+    # A uniform law has 0.75 of its variance between its two sides, and the pursuit adds to that by chance.
+    return compact(2 * labels + side) if between > (0.75 + 0.25 * math.sqrt(dim / n)) * along @ along else None
 
 
 def _sides(partition: Partition, rng: Generator) -> Ints:

@@ -42,7 +42,14 @@ def find(X: Floats, rng: Generator, is_sample: bool = False) -> Mode:
     if fine.score + _bias(X) * (fine.labels.max() - best.labels.max()) > best.score or X.shape[1] > FEW_COLUMNS:
         fine = climb(X, fine, rng, correlated=False, rounds=TRIAL_ROUNDS)
         best = max(best, fine, key=lambda mode: mode.score)
-    return climb(X, best, rng)
+    best = climb(X, best, rng)
+    while best.prior.shared and (labels := moves.hidden_gap(X, best.labels)) is not None:
+        partition = Partition(best.prior.whiten(X), labels, best.prior)
+        other = climb(X, Mode(learn(partition, correlated=True, free=False), labels), rng)
+        if other.score < best.score + settings.MIN_GAIN:
+            break
+        best = other
+    return best
 
 
 def climb(X: Floats, mode: Mode, rng: Generator, correlated: bool = True, rounds: int | None = None) -> Mode:

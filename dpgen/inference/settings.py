@@ -33,7 +33,7 @@ EM_FACTOR = 6
 # Whether the components are distinct Gaussians
 MAX_LOG_DISPERSION = 0.2
 """How far the spread of the rows' distances from their components may differ from a Gaussian's, in logs."""
-MAX_CLUMPING = 3.0
+MAX_CLUMPING = 4.5
 """By how many standard errors rows may lie nearer to each other than Gaussian rows would."""
 MIN_EXCESS_NU = 1.0
 """With nu below dim plus this, the components' covariances are so unlike that their prior has no mean."""
@@ -48,15 +48,19 @@ MAX_KAPPA = 0.15
 MAX_DENSITY_COLUMNS = 3
 """Up to here, neighbours measure the density well enough for valleys alone to part clusters."""
 NEIGHBOURS = 10
-"""For modularity and for contact. The width of a boundary is measured with twice as many, and density with thrice."""
-MAX_EDGE = 2.0
+"""For communities and for contact. The width of a boundary is measured with twice as many, and density with thrice."""
+MAX_EDGE = 3.0
 """An edge is dropped if it is this many times longer than the edges of the row that it leads to."""
-MAX_EDGE2 = 2.0
-RESOLUTION = 1.0
-"""Of modularity."""
+MIN_CONDUCTANCE = 0.055
+"""In many columns, a group joins another that takes this share of its edges..."""
+MIN_EDGE_RATIO = 0.35
+"""... if that is also this share of the edges that chance would put between them."""
 MAX_DEPTH = 0.95
 """A deeper valley parts two clusters."""
-MAX_BODY_DEPTH = 0.95
+MAX_BODY_DEPTH = 0.5
+"""The same for mending a body in many columns."""
+GAP = 4.0
+"""How much lower the log density counts along an edge whose ends are not mutual neighbours."""
 WIDTH_SHARE = 0.3
 """In a valley's depth, the share of the narrowing of the boundary. The rest is the fall in density."""
 SIZE_WEIGHT = 0.3

@@ -46,7 +46,7 @@ class Sample(NamedTuple):
 def extend(data: Rows, columns: Columns, sample: Sample, rng: Generator, threads: int) -> Sample:
     """Search further samples, until all rows hold nothing new."""
     for _ in range(MAX_SAMPLES):
-        known = _established(sample.components)
+        known = established(sample.components)
         labels, unexplained, chances = _survey(data.X, columns, sample.components, threads)
         uniforms = rng.random(len(chances))
         uniforms /= chances
@@ -54,10 +54,12 @@ def extend(data: Rows, columns: Columns, sample: Sample, rng: Generator, threads
         rows = wider[uniforms[wider] < 1]
         Y, weights = columns.project(data.X[rows], rng), data.weights[rows] / chances[rows]
         sample = _search_again(Y, weights, np.where(unexplained[rows], -1, labels[rows]), sample.components, rng)
-        found = _established(sample.components) - known
+        found = established(sample.components) - known
         complete = found <= (known / 10 if (uniforms[unexplained] >= 1).any() else known / 2 + 10)
         if complete:
             break
+    if sample.components.is_background.any():  # among outliers, two rows that lie close are no cluster
+        sample = sample._replace(components=sample.components.take(np.flatnonzero(sample.components.counts >= MIN_ROWS)))
     if len(rows) < len(data.X):
         weights = data.weights[wider] / np.minimum(settings.EM_FACTOR * chances[wider], 1)
         components = _em(columns.project(data.X[wider], rng), weights, sample.components, threads)
@@ -65,7 +67,7 @@ def extend(data: Rows, columns: Columns, sample: Sample, rng: Generator, threads
     return sample._replace(converged=sample.converged and complete)
 
 
-def _established(components: Components) -> int:
+def established(components: Components) -> int:
     return int(np.count_nonzero(components.counts >= MIN_ROWS))
 
 
@@ -93,7 +95,7 @@ def _survey(X: Floats, columns: Columns, components: Components, threads: int) -
 def _search_again(Y: Floats, weights: Floats, labels: Ints, components: Components, rng: Generator) -> Sample:
     """From the present components, and new ones among the unexplained rows, whose label is -1."""
     prior, unexplained = components.prior, np.flatnonzero(labels < 0)
-    scattered = unexplained[_scattered(prior.whiten(Y[unexplained]), _established(components))]
+    scattered = unexplained[_scattered(prior.whiten(Y[unexplained]), established(components))]
     searched = np.delete(np.arange(len(Y)), scattered)
     if len(new := np.setdiff1d(unexplained, scattered)):
         labels[new] = len(components) + oversegment(prior.whiten(Y[new]), rng)
@@ -105,16 +107,16 @@ def _search_again(Y: Floats, weights: Floats, labels: Ints, components: Componen
     return sample._replace(components=components)
 
 
-def _scattered(Z: Floats, established: int) -> Ints:
+def _scattered(Z: Floats, count: int) -> Ints:
     """The rows with no other near enough to share a component, if they outnumber the components.
 
     A Dirichlet process does not give so many clusters of one row: these are outliers, and are not searched.
     """
-    least = max(MIN_BACKGROUND, established)
+    least = max(MIN_BACKGROUND, count)
     alone = np.empty(0, dtype=np.int64)
     if len(Z) > least:
         alone = np.flatnonzero(nearest(Z, 1)[0][:, 0] ** 2 > 2 * chdtri(Z.shape[1], 0.1))
-    return alone if len(alone) > least and established else alone[:0]
+    return alone if len(alone) > least and count else alone[:0]
 
 
 def _without_tails(sample: Sample) -> Components:
