@@ -3,14 +3,14 @@ from .errors import SpecError as SpecError
 from .evaluation.algorithms.bgm import BGM as BGM
 from .evaluation.algorithms.bgm import DefaultBGM as DefaultBGM
 from .evaluation.algorithms.command import Command as Command
-from .evaluation.results import Result as Result
+from .evaluation.rows import Result as Result
 from .evaluation.results import load_results as load_results
 from .evaluation.runner import evaluate as evaluate
 from .evaluation.scores import Scores as Scores
 from .evaluation.scores import score as score
 from .evaluation.twins import Twins as Twins
 from .generation.dataset import Dataset as Dataset
-from .generation.dataset import generate as generate
+from .generation.generating import generate as generate
 from .inference.estimator import DirichletProcessMixture as DirichletProcessMixture
 from .model.bases.anisotropic import Anisotropic as Anisotropic
 from .model.bases.dirichlet import Dirichlet as Dirichlet

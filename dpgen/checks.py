@@ -65,7 +65,7 @@ def one_of(kind: str, name: Any, known: Iterable[str], prefix: str = "") -> str:
     raise SpecError(f"unknown {kind} '{prefix}{name}'.{hint} Choose from: {', '.join(choices) or 'none'}")
 
 
-def settle(frozen: object, **values: Any) -> None:
+def set_fields(frozen: object, **values: Any) -> None:
     """Put checked values back into a frozen dataclass, so that 2 and 2.0 make one spec."""
     for name, value in values.items():
         object.__setattr__(frozen, name, value)

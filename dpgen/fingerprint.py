@@ -1,165 +1,211 @@
-"""A hash of a user's code, so that results stored before an edit are never passed off as current.
+"""Hashes of values, files and code, so that nothing stored before a change is passed off as current."""
 
-It covers the code itself, the user's own modules that it imports, and the versions of the installed
-packages that those import. Where in doubt it changes: a needless second run does no harm.
-"""
-
-import ast
 import functools
 import importlib.util
-import inspect
+import io
+import json
+import pickle
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import is_dataclass
+from collections.abc import Iterator
+from dis import get_instructions
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
 import xxhash
 
-
-def code_hash(code: Any) -> str:
-    """Of a class or a function."""
-    module = sys.modules.get(getattr(code, "__module__", None) or "")
-    file = getattr(module, "__file__", None)
-    parts = list(_structure(code, set()))
-    if module and file and Path(file).is_file():
-        parts += _sources([Path(file)], [module.__name__.partition(".")[0]], [])
-    return _hash(parts)
+TRUSTED = {"sklearn": "scikit-learn"} | {
+    name: name for name in ("numpy", "scipy", "pandas", "pyarrow", "numba", "llvmlite", "joblib", "matplotlib")
+}
+"""dpgen's own large libraries, by module and distribution. They are known by version; all other code by its files."""
 
 
-def program_hash(files: Iterable[Path], modules: Iterable[str]) -> str:
-    """Of the files that a command names, and of the Python modules that it runs."""
-    files = list(files)
-    return _hash(_sources(files, list(modules), [Path(), *(file.parent for file in files)]))
+def digest(value: Any) -> str:
+    """A hash of anything that JSON can hold, whatever the order of its keys."""
+    return xxhash.xxh3_128_hexdigest(json.dumps(value, sort_keys=True).encode())
 
 
-def value_hash(value: Any) -> str:
-    import joblib
-
+def file_hash(path: Path) -> str:
+    """Of a file's bytes, or of the names in a folder."""
     try:
-        return joblib.hash(value)[:16]
-    except Exception:  # it cannot be pickled; an address in its repr errs toward running again
-        return _hash([repr(value)])
+        if path.is_dir():
+            return digest(sorted(entry.name for entry in path.iterdir()))[:16]
+        status = path.stat()
+        return _content_hash(path.absolute(), status.st_size, status.st_ctime_ns, status.st_mtime_ns)
+    except OSError:
+        return "absent"
 
 
-def _hash(parts: Iterable[str]) -> str:
-    return xxhash.xxh3_64_hexdigest("\n".join(parts).encode(errors="replace"))
+@functools.lru_cache(maxsize=100_000)
+def _content_hash(path: Path, *status: int) -> str:
+    content = xxhash.xxh3_64()
+    with path.open("rb") as file:
+        while block := file.read(2**22):
+            content.update(block)
+    return content.hexdigest()
 
 
-def _structure(value: Any, seen: set[int], from_file: bool = False) -> Iterator[str]:
-    """The code as it is in memory, with what it closes over and the globals that it reads.
-
-    No file tells which lambda this is, what a notebook defined, or that a module was edited and not reloaded.
-    """
-    if isinstance(value, CodeType):
-        yield repr((value.co_code, value.co_names))
-        for constant in value.co_consts:
-            yield from _structure(constant, seen)
-    elif isinstance(value, ModuleType):
-        yield from _sources([], [value.__name__.partition(".")[0]], [])
-    elif isinstance(value, property | staticmethod | classmethod):
-        yield from _structure(value.fget if isinstance(value, property) else value.__func__, seen)
-    elif not (inspect.isfunction(value) or inspect.isclass(value)):
-        yield _data(value, from_file)
-    elif id(value) not in seen:
-        seen.add(id(value))
-        yield f"{value.__module__}.{value.__qualname__}"
-        package, file = (
-            str(value.__module__).partition(".")[0],
-            getattr(sys.modules.get(value.__module__), "__file__", None),
-        )
-        if package not in (*sys.stdlib_module_names, "dpgen") and not (file and _is_installed(Path(file))):
-            from_file = bool(file) and package != "__main__" and "<" not in value.__qualname__
-            for part in _ingredients(value):
-                yield from _structure(part, seen, from_file)
-        elif "<" in value.__qualname__ and inspect.isfunction(value):  # made by a library, around its caller's values
-            for cell in value.__closure__ or ():
-                yield from _structure(cell.cell_contents, seen)
-        if len(seen) > 1:
-            yield from _sources([], [package], [])
-
-
-def _data(value: Any, from_file: bool) -> str:
-    if value is None or isinstance(value, str | int | float):
-        return repr(value)
-    if isinstance(value, set | frozenset):
-        return repr(sorted(map(repr, value)))
-    # A module's generators, locks and loggers differ in every process, and its file says how they were made.
-    if from_file and not (isinstance(value, list | tuple | dict) or hasattr(value, "shape") or is_dataclass(value)):
-        return type(value).__name__
-    return value_hash(value)
-
-
-def _ingredients(value: Any) -> list[Any]:
-    if inspect.isclass(value):
-        # Python 3.14 keeps annotations in a function that closes over the class's own bookkeeping.
-        members = [(name, member) for name, member in vars(value).items() if not name.startswith("__annotate")]
-        return [*value.__bases__, *(v for k, v in members if inspect.isfunction(v) or not k.startswith(("__", "_abc")))]
-    used = [value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__]
-    cells = [cell.cell_contents for cell in value.__closure__ or ()]
-    return [value.__code__, value.__defaults__, value.__kwdefaults__, *cells, *used]
-
-
-def _names(code: CodeType) -> list[str]:
-    return [*code.co_names, *(n for inner in code.co_consts if isinstance(inner, CodeType) for n in _names(inner))]
-
-
-def _sources(files: list[Path], modules: list[str], folders: list[Path]) -> list[str]:
-    """Hashes of the files and of the user's modules that they reach, and versions of the other packages."""
-    parts, done, met = set(), set(), {"dpgen", "__main__", "", *sys.stdlib_module_names}
-    while files or modules:
-        if files and (file := files.pop().resolve()) not in done:
-            done.add(file)
-            content = file.read_bytes()
-            parts.add(xxhash.xxh3_64_hexdigest(content))
-            if file.suffix == ".py" and not _is_installed(file):
-                modules += _imports(content)
-        elif modules and (name := modules.pop()) not in met:
-            met.add(name)
-            own = [path for path in _locations(name, folders) if not _is_installed(path)]
-            files += [file for path in own for file in _code_files(path)]
-            parts.update([] if own else _versions(name))
-    return sorted(parts)
-
-
-def _locations(name: str, folders: list[Path]) -> list[Path]:
-    if near := [path for folder in folders for path in (folder / f"{name}.py", folder / name) if path.exists()]:
-        return near
+def module_files(name: str) -> list[Path]:
+    """The code of the top-level module or package that ``import name`` would find."""
     try:
         spec = importlib.util.find_spec(name)
     except (ImportError, ValueError):
         spec = None
-    return [Path(path) for path in (spec.submodule_search_locations or [spec.origin or ""]) if path] if spec else []
+    if spec and spec.submodule_search_locations:
+        files = (file for folder in spec.submodule_search_locations for file in Path(folder).rglob("*"))
+        return sorted(file for file in files if file.suffix in (".py", ".so", ".pyd"))
+    return [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
 
 
-def _code_files(path: Path) -> list[Path]:
-    return [path] if path.is_file() else [file for kind in ("py", "so", "pyd") for file in path.rglob(f"*.{kind}")]
+def module_hash(name: str) -> str:
+    return digest([file_hash(file) for file in module_files(name)])[:16]
 
 
-def _is_installed(path: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+def code_hash(code: Any) -> str:
+    """Of a class or function as it is in memory, and of the user's own modules that it uses."""
+    snapshot = Snapshot(code)
+    return digest([snapshot.digest, *(module_hash(name) for name in snapshot.packages if not is_library(name))])[:16]
 
 
-def _imports(source: bytes) -> list[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError):
-        return []
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
-    return [name.partition(".")[0] for name in names]
+def is_installed(path: str) -> bool:
+    return "site-packages" in path or "dist-packages" in path
 
 
-@functools.cache
-def _distributions() -> Any:
-    from importlib import metadata
+def is_library(module: str) -> bool:
+    """Whether a module is Python's, dpgen's or installed, and so not the user's own."""
+    package = module.partition(".")[0]
+    if package == "__main__":
+        return False
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    return package in TRUSTED or package in sys.stdlib_module_names or package == "dpgen" or is_installed(file)
 
-    return metadata.packages_distributions()
+
+class Snapshot:
+    """All that a value holds in memory, through the user's own functions, classes and modules that it reaches.
+
+    A file does not tell which lambda this is, what a notebook defined, or what was assigned after the import.
+    """
+
+    def __init__(self, value: Any) -> None:
+        self.bindings: list[tuple[Any, str, Any]] = []
+        """(owner, attribute, value): assigning these makes a fresh import equal to this process's."""
+        self.modules: set[str] = set()
+        self.texts: set[str] = set()
+        """Its strings and names, which may name files or environment variables."""
+        self.opaque: str | None = None
+        """The type of something that it reaches and that cannot be looked into."""
+        self._reached: list[Any] = []
+        self._numbers: dict[int, int] = {}
+        hashes = [self._hash(value)]
+        for definition in self._reached:  # the list grows meanwhile
+            hashes += self._parts(definition)
+        self.digest = digest(hashes)[:16]
+
+    @property
+    def packages(self) -> list[str]:
+        """The top-level modules that it uses, without Python's own."""
+        return sorted({name.partition(".")[0] for name in self.modules} - {"__main__", *sys.stdlib_module_names})
+
+    def _hash(self, value: Any) -> str | None:
+        pickler = pickle.Pickler(buffer := io.BytesIO(), 4)
+        pickler.persistent_id = self._canonical  # type: ignore[method-assign,assignment]
+        try:
+            pickler.dump(value)
+        except Exception:
+            self.opaque = type(value).__name__
+            return None
+        return xxhash.xxh3_64_hexdigest(buffer.getbuffer())
+
+    def _canonical(self, value: Any) -> Any:
+        """What to hash in place of a value whose pickle differs between processes, or is only a name."""
+        if isinstance(value, str):
+            self.texts.add(value)
+            return b"text " + value.encode(errors="surrogatepass")
+        if isinstance(value, set | frozenset):
+            return ["set", *sorted(self._hash(item) or "" for item in value)]
+        if isinstance(value, np.random.Generator) and _is_unseeded(value):
+            return b"unseeded"
+        if isinstance(value, CodeType):
+            self.texts.update(value.co_names)
+            self.modules.update(_imports(value))
+            return [value.co_code, value.co_names, value.co_varnames, value.co_consts]
+        if isinstance(value, property):
+            return [value.fget, value.fset]
+        if isinstance(value, staticmethod | classmethod):
+            return [value.__func__]
+        if isinstance(value, functools.cached_property):
+            return [value.func]
+        if isinstance(value, FunctionType | type | ModuleType):
+            if id(value) not in self._numbers:
+                self._numbers[id(value)] = len(self._reached)
+                self._reached.append(value)
+            return self._numbers[id(value)]
+        if callable(value) and "__wrapped__" in getattr(value, "__dict__", {}):  # cached, or compiled by numba
+            return [type(value), value.__wrapped__]
+        return None
+
+    def _parts(self, definition: Any) -> Iterator[str | None]:
+        is_module = isinstance(definition, ModuleType)
+        module = definition.__name__ if is_module else str(definition.__module__)
+        if module in sys.modules:
+            self.modules.add(module)
+        yield module if is_module else f"{module}.{definition.__qualname__}"
+        if isinstance(definition, FunctionType):
+            yield from self._function_parts(definition)
+        elif is_module and not is_library(module):
+            yield from self._members(definition)
+        elif not is_module and not (is_library(module) and module != "builtins") and definition.__flags__ & _HEAP_TYPE:
+            yield self._hash(definition.__bases__)
+            yield from self._members(definition)
+
+    def _function_parts(self, function: FunctionType) -> Iterator[str | None]:
+        home = function.__globals__.get("__name__", "__main__")
+        # A library's decorator holds the user's function in its closure.
+        yield self._hash([cell.cell_contents for cell in function.__closure__ or ()])
+        if is_library(home):
+            return
+        for name in ("__code__", "__defaults__", "__kwdefaults__"):
+            yield self._bind(function, name, getattr(function, name))
+        for name in dict.fromkeys(_names(function.__code__)):
+            if name in function.__globals__ and not name.startswith("__"):
+                yield self._bind(sys.modules.get(home), name, function.__globals__[name])
+        imported = [sys.modules.get(name) for name in _imports(function.__code__)]
+        yield self._hash([module for module in imported if module and not is_library(module.__name__)])
+
+    def _members(self, owner: Any) -> Iterator[str | None]:
+        for name, value in list(vars(owner).items()):
+            is_method = isinstance(value, FunctionType) and not name.startswith("__annotate")
+            if is_method or not name.startswith(("__", "_abc", "@")):
+                yield self._bind(owner, name, value)
+
+    def _bind(self, owner: Any, name: str, value: Any) -> str | None:
+        hashed = self._hash([name, value])
+        if hashed is None:
+            self.opaque = type(value).__name__
+        # What stands under its own name is made by the import itself.
+        elif owner and owner is not sys.modules["__main__"] and getattr(value, "__name__", None) != name:
+            self.bindings.append((owner, name, value))
+        return hashed
 
 
-@functools.cache
-def _versions(package: str) -> list[str]:
-    from importlib import metadata
+_HEAP_TYPE = 1 << 9
+"""The flag of a class that was made by a class statement."""
 
-    return [f"{name} {metadata.version(name)}" for name in _distributions().get(package, [])]
+
+def _is_unseeded(generator: np.random.Generator) -> bool:
+    entropy = getattr(generator.bit_generator.seed_seq, "entropy", None)
+    return isinstance(entropy, int) and entropy >= 2**96
+
+
+def _nested(code: CodeType) -> list[CodeType]:
+    return [code, *(inner for part in code.co_consts if isinstance(part, CodeType) for inner in _nested(part))]
+
+
+def _names(code: CodeType) -> list[str]:
+    return [name for inner in _nested(code) for name in inner.co_names]
+
+
+def _imports(code: CodeType) -> list[str]:
+    steps = (step for inner in _nested(code) for step in get_instructions(inner))
+    return [step.argval for step in steps if step.opname == "IMPORT_NAME" and step.argval]

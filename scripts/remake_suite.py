@@ -13,7 +13,7 @@ import numpy as np
 from dpgen.cli.catalogue import CONF
 from dpgen.cli.frozen import suite_named
 from dpgen.evaluation.suite import fingerprint, write_scores
-from dpgen.generation.dataset import generate_spec
+from dpgen.generation.generating import generate_spec
 from dpgen.reporting.leaderboard import Leaderboard
 
 version, out = sys.argv[1:]

@@ -13,7 +13,7 @@ from dpgen.checks import one_of
 from dpgen.cli.catalogue import CONF
 from dpgen.cli.job import Row, build
 from dpgen.evaluation.suite import read_scores
-from dpgen.generation.dataset import under_row_names
+from dpgen.generation.origin import under_row_names
 from dpgen.generation.spec import Spec, make_spec
 from dpgen.storage.writing import folder_name
 

@@ -15,7 +15,7 @@ from typing import Any
 from dpgen.checks import one_of, whole
 from dpgen.cli.mixture_file import mixture_from
 from dpgen.errors import RunError, SpecError
-from dpgen.generation.dataset import under_row_names
+from dpgen.generation.origin import under_row_names
 from dpgen.generation.spec import Spec, make_spec
 
 MAX_REPEATS = 100_000

@@ -15,7 +15,7 @@ from dpgen.evaluation.algorithms.foreign import Foreign
 from dpgen.evaluation.memory_meter import MemoryMeter
 from dpgen.generation.dataset import Dataset
 from dpgen.machine import limited_threads
-from dpgen.storage.label_codes import encode_labels
+from dpgen.labels import encode_labels
 
 Answer = tuple[Ints | None, dict[str, Any]]
 """The labels, unless the run failed, and the result's fields that describe the fit."""

@@ -1,88 +1,114 @@
-"""What a run yields, and reading stored runs back."""
+"""Storing runs, and reading them back."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+import warnings
+from dataclasses import fields, replace
+from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from dpgen.evaluation.scores import Scores
-from dpgen.generation.dataset import Dataset
+from dpgen.arrays import Ints
+from dpgen.errors import SpecError
+from dpgen.evaluation.records import AlgorithmRecord, FitRecord, Reference, Run
+from dpgen.evaluation.rows import frame_of
+from dpgen.evaluation.scores import Scores, all_scores
+from dpgen.evaluation.scoring import score_answer
+from dpgen.evaluation.versions import split_superseded
 from dpgen.storage.reading import StoredDataset
-from dpgen.storage.runs import LABELS, dataset_folders, stored_runs
+from dpgen.storage.runs import LABELS, RECORD, dataset_folders, read_labels, read_run, run_folders, write_run
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, kw_only=True)
-class Result(Scores):
-    """One algorithm's scores on one dataset. They are None unless the status is ``ok``."""
-
-    algorithm: str
-    parameters: dict[str, Any] = field(default_factory=dict)
-    algorithm_seed: int | None = None
-    status: Literal["ok", "failed", "timeout", "skipped"] = "ok"
-    reason: str | None = None
-    """Why the status is not ``ok``."""
-    note: str | None = None
-    converged: bool | None = None
-    seconds: float | None = None
-    peak_memory_mb: float | None = None
-    """The most that the fit and its child processes took, beyond the data and the loaded libraries."""
-    machine: str | None = None
-    """Times from different machines cannot be compared."""
-    timeout: float | None = None
-    """The limit in seconds, for a run that met it."""
-    given_k: bool = False
-    """The algorithm was told the true number of clusters."""
-    at_home: bool = False
-    """The data were drawn from this algorithm's own fit, which favours it."""
-    fit_rows: int | None = None
-    """Rows that were fitted, where that is fewer than n."""
-    oracle_ari: float | None = None
-    """ARI of the Bayes-optimal labels."""
-    oracle_ami: float | None = None
-    oracle_nmi: float | None = None
-    oracle_nca: float | None = None
-    oracle_accuracy: float | None = None
-    oracle_rows: int | None = None
-    """Rows behind ``oracle_ari``. Fewer than n make it an estimate."""
-    bayes_error: float | None = None
-    """The Bayes-optimal classifier's error rate on new rows from the dataset's clusters."""
-    predictions: str | None = None
-    """The Parquet file of the predicted labels, for a stored run."""
-
-    @classmethod
-    def from_record(cls, folder: Path, record: dict[str, Any]) -> "Result":
-        known = {key: value for key, value in record["result"].items() if key in RESULT_KEYS}
-        known["predictions"] = str(folder / LABELS) if LABELS in record["files"] else None
-        return cls(**known)
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-MARKS = {
-    "given_k": ("*", "was given the true number of clusters"),
-    "at_home": ("^", "is at home on some datasets, which were drawn from its own fit"),
-}
-"""The sign after an algorithm's name, and its legend, wherever a table shows such a run."""
-RESULT_KEYS = dict.fromkeys(["algorithm", "status", *(entry.name for entry in fields(Result))])
+def save_run(folder: Path, run: Run, labels: Ints | None) -> Run:
+    """Store a run in place of any before it."""
+    content = {
+        "algorithm": {entry.name: getattr(run.algorithm, entry.name) for entry in fields(AlgorithmRecord)},
+        "seed": run.seed,
+        "fit": vars(run.fit),
+        "scores": dict(run.scores),
+        "reference": vars(run.reference) | {"scores": {k: v for k, v in run.reference.scores.items() if v is not None}},
+        "created": run.created,
+        "changed_at": run.changed_at,
+    }
+    write_run(folder, content, labels)
+    return replace(run, predictions=None if labels is None else folder / LABELS)
 
 
-def result_row(data: Dataset, result: Result) -> dict[str, Any]:
-    """A run as one flat record: a JSON line, or a row of ``load_results``."""
-    return data.row() | {key: getattr(result, key) for key in RESULT_KEYS}
+def load_run(data: StoredDataset, folder: Path) -> Run:
+    """Scores that were added to dpgen since are computed from the stored labels."""
+    record = read_run(folder)
+    content = _from_format_1(record, folder) if record["format_version"] == 1 else record
+    scores, labelled = content["scores"], LABELS in record["files"]
+    if labelled and all_scores().keys() - scores.keys():
+        scores = score_answer(data, read_labels(folder)) | scores
+    algorithm, fit, reference = content["algorithm"], content["fit"], content["reference"]
+    return Run(
+        dataset=data.record,
+        algorithm=AlgorithmRecord(**algorithm | {"preprocess": tuple(algorithm.get("preprocess", ()))}),
+        fit=FitRecord(**fit | {"warnings": tuple(fit.get("warnings", ()))}),
+        scores=Scores(scores),
+        reference=Reference(**reference | {"scores": Scores(reference["scores"])}),
+        predictions=folder / LABELS if labelled else None,
+        **{key: content.get(key) for key in ("seed", "created", "changed_at")},
+    )
 
 
-def stored_rows(root: Path) -> Iterator[dict[str, Any]]:
+def _from_format_1(record: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Its run was one flat table, with a hash of the user's code among the parameters, and no target or date."""
+    flat, parameters = record["result"], dict(record["result"]["parameters"])
+    code, is_program = parameters.pop("code", None), {"run", "format", "version"} <= parameters.keys()
+    depends_on = {"code": code or record["versions"]["dpgen"]}
+    if is_program and (version := parameters.pop("version")) is not None:
+        depends_on["version"] = version
+    if not code:
+        depends_on |= {f"package {name}": record["versions"][name] for name in ("numpy", "scipy", "scikit-learn")}
+    kind = "labels" if flat["algorithm_seed"] is None else "program" if is_program else "python" if code else "builtin"
+    algorithm = {"name": flat["algorithm"], "kind": kind, "parameters": parameters, "given_k": flat["given_k"]}
+    algorithm |= {
+        "target": parameters["run"] if is_program else None,
+        "depends_on": {} if kind == "labels" else depends_on,
+    }
+    optimal = {name: flat.get(f"oracle_{name}") for name in all_scores()}
+    return {
+        "algorithm": algorithm,
+        "seed": flat["algorithm_seed"],
+        "fit": {entry.name: flat[entry.name] for entry in fields(FitRecord) if entry.name in flat},
+        "scores": {name: flat[name] for name in all_scores() if name in flat},
+        "reference": {"scores": optimal, "rows": flat["oracle_rows"], "bayes_error": flat["bayes_error"]},
+        "created": datetime.fromtimestamp((folder / RECORD).stat().st_mtime, UTC).isoformat(timespec="microseconds"),
+    }
+
+
+def stored_runs(root: Path) -> tuple[list[Run], list[str]]:
+    """Every run under a folder of datasets, or of one dataset; and why each unreadable one was skipped."""
+    runs, skipped = [], []
     for dataset in dataset_folders(root):
-        if runs := list(stored_runs(dataset)):
+        try:
             data = StoredDataset(dataset)
-            yield from (result_row(data, Result.from_record(*run)) for run in runs)
+        except SpecError as error:
+            skipped += [str(error)] if run_folders(dataset) else []
+            continue
+        for folder in run_folders(dataset):
+            try:
+                runs.append(load_run(data, folder))
+            except SpecError as error:
+                skipped.append(str(error))
+    return runs, skipped
 
 
 def load_results(out: str | PathLike[str] = "datasets") -> "pd.DataFrame":
-    """Every run stored under ``out``, a row each, with the JSON keys and the dataset's spec as columns."""
-    import pandas as pd
+    """Every run stored under ``out``, a row each, with the JSON keys and the dataset's spec as columns.
 
-    rows = list(stored_rows(Path(out).expanduser()))
-    return pd.DataFrame(rows, columns=None if rows else ["dataset", "n", "dim", "k_true", *RESULT_KEYS])
+    The column ``superseded`` marks the runs of an algorithm's older versions. Leave those out of a mean.
+    """
+    runs, skipped = stored_runs(Path(out).expanduser())
+    for reason in skipped:
+        warnings.warn(f"skipped: {reason}", stacklevel=2)
+    older = set(split_superseded(runs)[1])
+    return frame_of(runs).assign(superseded=[run in older for run in runs])

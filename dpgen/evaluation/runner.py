@@ -10,7 +10,7 @@ from dpgen.evaluation.algorithms import Algorithm, CannotRun, Given
 from dpgen.evaluation.algorithms.bgm import BGM
 from dpgen.evaluation.algorithms.dpmm import DPMM
 from dpgen.evaluation.algorithms.foreign import as_algorithm
-from dpgen.evaluation.contingency import Contingency
+from dpgen.evaluation.scores.contingency import Contingency
 from dpgen.evaluation.fitting import Answer, Fitting, failure
 from dpgen.evaluation.isolation import run_isolated
 from dpgen.evaluation.oracle import reference

@@ -1,45 +1,50 @@
-"""A dataset with its ground truth, and generating one in memory."""
+"""A dataset: rows and their truth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xxhash
+from numpy.typing import ArrayLike
 
 from dpgen.arrays import Columns, Floats, Ints
+from dpgen.checks import LARGEST
 from dpgen.errors import SpecError
-from dpgen.generation.source import Source
-from dpgen.generation.spec import Spec, spec_from_keywords
-from dpgen.generation.streams import blocks
-from dpgen.machine import require_memory, single_threaded_blas, thread_count, threaded
+from dpgen.fingerprint import digest
+from dpgen.generation.origin import DatasetRecord, origin_of
+from dpgen.labels import NOISE, number_classes
+from dpgen.machine import require_memory
 from dpgen.model.mixture import Mixture
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-ROW_NAMES = {"dim": "signal_dim", "bayes_error": "target_bayes_error"}
-
-
 class Dataset:
-    """Rows and their truth, in memory or on disk."""
+    """Rows and their truth. ``dpgen.generate`` and ``dpgen.load`` return one, and this makes one of your own.
+
+    ``X`` is an array or a DataFrame of numbers. ``labels`` are its true classes, if known: numbers or text, or the
+    name of a column of ``X``. Negative numbers and the word noise mark outliers. With ``class_names``, labels are
+    indices into those. ``other_labels`` are further reference labellings, and ``ids`` a whole number for each row.
+    ``dpgen.write(out, data)`` stores it, in a folder that begins with ``name``.
+    """
 
     n: int
     dim: int
     k_true: int | None
-    """None for imported data without labels, whose ``labels`` are all -1."""
-    spec: dict[str, Any]
-    """What made it, under the command line's keys."""
+    """None for data without labels, whose ``labels`` are all -1."""
     folder: Path | None = None
     X: Floats
     """(n, dim)"""
     labels: Ints
     """(n,), numbered by first appearance; -1 is an outlier."""
-    table: Columns
-    """One row a cluster."""
-    mixture: Mixture | None
+    other_labels: Sequence[Ints] = ()
+    """Further reference labellings. An answer is scored by the one that it agrees with best."""
+    ids: Ints | None = None
+    """The rows' own ids, by which label files are aligned."""
+    mixture: Mixture | None = None
     """The law of the rows, where it is known."""
     column_names: list[str] | None = None
     """What x0, x1, ... were called in the user's own data."""
@@ -47,6 +52,68 @@ class Dataset:
     """What labels 0, 1, ... were called there."""
 
     _seal: tuple[int, int] | None = None
+
+    def __init__(
+        self,
+        X: Any,
+        labels: ArrayLike | None = None,
+        *,
+        name: str = "data",
+        column_names: Sequence[str] | None = None,
+        class_names: Sequence[str] | None = None,
+        other_labels: Sequence[ArrayLike] = (),
+        ids: ArrayLike | None = None,
+    ) -> None:
+        columns = [str(column) for column in getattr(X, "columns", ())]
+        if isinstance(labels, str):
+            if labels not in columns:
+                raise SpecError(f"labels={labels!r} must name a column of X, which has: {', '.join(columns) or 'none'}")
+            X, labels, columns = (
+                X[[c for c in X.columns if c != labels]],
+                X[labels],
+                [c for c in columns if c != labels],
+            )
+        self.X, self._name = _features(X, columns), name
+        self.n, self.dim = self.X.shape
+        self.column_names = list(column_names or columns or (f"x{j}" for j in range(self.dim)))
+        if len(self.column_names) != self.dim:
+            raise SpecError(f"column_names has {len(self.column_names):,} names for {self.dim:,} columns")
+        if labels is None:
+            self.labels = np.full(self.n, NOISE, dtype=np.int32)
+        elif class_names is None:
+            self.labels, self.class_names = number_classes(labels, "labels")
+        else:
+            self.labels, self.class_names = np.ascontiguousarray(labels, dtype=np.int32), list(class_names)
+        self.k_true = None if self.class_names is None else len(self.class_names)
+        self.other_labels = [number_classes(other, "other_labels")[0] for other in other_labels]
+        self.ids = None if ids is None else np.ascontiguousarray(ids, dtype=np.int64)
+        for values in (self.labels, *self.other_labels, self.ids):
+            if values is not None and len(values) != self.n:
+                raise SpecError(f"X has {self.n:,} rows, and there are {len(values):,} labels or ids")
+        self.seal(self.X, self.labels)
+
+    @cached_property
+    def spec(self) -> dict[str, Any]:
+        """What made it, under the command line's keys. For a user's rows: their name, and a hash of all they hold."""
+        arrays = (self.X, None if self.k_true is None else self.labels, self.ids)
+        hashes = [None if array is None else xxhash.xxh3_128_hexdigest(array.data) for array in arrays]
+        others = [xxhash.xxh3_128_hexdigest(other.data) for other in self.other_labels]
+        return {"source": self._name, "content": digest([*hashes, self.column_names, self.class_names, *others])}
+
+    @cached_property
+    def table(self) -> Columns:
+        """One row a cluster. For a user's rows: sizes, shares of all the rows, and means."""
+        if not self.k_true:
+            return {}
+        slots = self.labels.astype(np.intp) + 1
+        sizes = np.bincount(slots, minlength=self.k_true + 1)[1:]
+        sums = np.transpose([np.bincount(slots, column, self.k_true + 1)[1:] for column in self.X.T])
+        labels = np.arange(self.k_true, dtype=np.int32)
+        return {"label": labels, "size": sizes, "weight": sizes / self.n, "mean": sums / sizes[:, None]}
+
+    @property
+    def record(self) -> DatasetRecord:
+        return DatasetRecord(origin_of(self.spec), self.n, self.dim, self.k_true, self.folder)
 
     @cached_property
     def clusters(self) -> "pd.DataFrame":
@@ -98,12 +165,6 @@ class Dataset:
             parts.append((X[chosen], labels[chosen]))
         return rows, np.concatenate([X for X, _ in parts]), np.concatenate([labels for _, labels in parts])
 
-    def rows_only(self) -> "Dataset":
-        """As little as a fit in another process needs."""
-        bare = Dataset()
-        bare.n, bare.dim, bare.X, bare.labels = self.n, self.dim, self.X, self.labels
-        return bare
-
     def seal(self, X: Floats, labels: Ints, step: int = 1) -> None:
         """Remember every ``step``-th row as it is now, for ``require_unchanged``."""
         self._seal = step, _hash(X[::step], labels[::step])
@@ -112,14 +173,9 @@ class Dataset:
         """Scores of edited rows would stand beside a reference, and in a folder, that belong to other data."""
         if self._seal and self._seal[1] != _hash(self.X[:: self._seal[0]], self.labels[:: self._seal[0]]):
             raise SpecError(
-                "X or labels was changed after the dataset was made. To transform the rows, do it inside the "
-                "algorithm (a scikit-learn pipeline, say), or score your own labels with dpgen.score"
+                "X or labels was changed after the dataset was made. To transform the rows, use preprocess=, "
+                "or make a new dpgen.Dataset(X, labels)"
             )
-
-    def row(self) -> dict[str, Any]:
-        """The dataset's part of a JSON line."""
-        folder = str(self.folder) if self.folder else None
-        return {"dataset": folder, "n": self.n, "dim": self.dim, "k_true": self.k_true} | under_row_names(self.spec)
 
     def __repr__(self) -> str:
         return f"Dataset(n={self.n}, dim={self.dim}, k_true={self.k_true})"
@@ -127,12 +183,26 @@ class Dataset:
 
 def require_dataset(data: object) -> None:
     if not isinstance(data, Dataset):
-        raise SpecError(f"data must come from dpgen.generate or dpgen.load, got {type(data).__name__}")
+        raise SpecError(
+            f"data must come from dpgen.generate, dpgen.load or dpgen.Dataset(X, labels), got {type(data).__name__}"
+        )
 
 
-def under_row_names(settings: dict[str, Any]) -> dict[str, Any]:
-    """On a JSON line, dim counts all the columns and bayes_error is the measured one."""
-    return {ROW_NAMES.get(key, key): value for key, value in settings.items()}
+def _features(X: Any, columns: list[str]) -> Floats:
+    try:
+        values = np.asarray(X)
+        if values.dtype.kind in "cmM":
+            raise TypeError(f"it holds {values.dtype}")
+        values = np.ascontiguousarray(values[:, None] if values.ndim == 1 else values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise SpecError(f"X must be a dense table of real numbers, one row a point: {error}") from None
+    if values.ndim != 2 or not values.size:
+        raise SpecError(f"X must have rows and columns, got an array of shape {values.shape}")
+    if not -LARGEST <= values.min() <= values.max() <= LARGEST:
+        row, column = np.argwhere(~(abs(values) <= LARGEST))[0]
+        where = f"row {row}, column {columns[column] if columns else column}"
+        raise SpecError(f"X must hold finite numbers within ±{LARGEST:g}, and has {values[row, column]} at {where}")
+    return values
 
 
 def _hash(*arrays: Any) -> int:
@@ -144,56 +214,3 @@ def groups_of(spec: dict[str, Any], start: int, stop: int) -> Ints | None:
     if count is None:
         return None
     return np.tile(np.arange(count, dtype=np.int32), (stop - start) // count + 2)[start % count :][: stop - start]
-
-
-class Generated(Dataset):
-    def __init__(self, source: Source, X: Floats, labels: Ints) -> None:
-        self._source = source
-        self.X, self.labels, self.mixture = X, labels, source.mixture if source.k else None
-        self.column_names = source.facts().get("column_names")
-        (self.n, self.dim), self.k_true = X.shape, source.k
-        self.seal(X, labels, step=1 + X.size // 2**16)  # a sample: hashing it all would slow generating by a tenth
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Without the source, which may hold a user's plug-ins."""
-        names = ("n", "dim", "k_true", "spec", "X", "labels", "table", "mixture", "column_names", "_seal")
-        return Dataset, (), {name: getattr(self, name) for name in names}
-
-    @cached_property
-    def spec(self) -> dict[str, Any]:  # type: ignore[override]
-        return self._source.spec.describe()
-
-    @cached_property
-    def table(self) -> Columns:  # type: ignore[override]
-        return self._source.table(np.bincount(self.labels + 1)[1:])
-
-
-def generate(*, workers: int | None = None, **options: Any) -> Dataset:
-    """Draw a dataset in memory.
-
-    Takes ``alpha`` (2) or ``clusters``, ``n`` (500), ``dim`` (2), ``seed`` (0), the objects ``prior``,
-    ``base``, ``shape`` and ``mixture``, and the command line's ``bayes_error``, ``overlap``, ``outliers``,
-    ``noise_dims``, ``scales``, ``rotate`` and ``drift``.
-    ``workers`` is the number of threads, and never changes the result.
-    """
-    return generate_spec(spec_from_keywords(options), workers)
-
-
-def generate_spec(spec: Spec, workers: int | None = None) -> Dataset:
-    threads = thread_count(workers)
-    require_memory(spec.n, spec.columns, "dpgen.write streams to disk instead")
-    source = Source(spec)
-    X, labels = np.empty((spec.n, spec.columns)), np.empty(spec.n, dtype=np.int32)
-
-    def fill(run: list[tuple[int, int]]) -> None:
-        for start, stop in run:
-            labels[start:stop] = source.fill(start, X[start:stop])
-
-    # A thread takes a few neighbouring blocks at a time, and with them whole pages of X.
-    every = list(blocks(0, spec.n, source.block_rows))
-    step = max(1, min(8, len(every) // (4 * threads)))
-    runs = [every[i : i + step] for i in range(0, len(every), step)]
-    with single_threaded_blas():
-        for _ in threaded(fill, runs, threads if X.size > 2**17 else 1):
-            pass
-    return Generated(source, X, labels)

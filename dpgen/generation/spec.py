@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from dpgen.checks import flag, number, one_of, settle, whole
+from dpgen.checks import flag, number, one_of, set_fields, whole
 from dpgen.errors import SpecError
 from dpgen.model.bases import MAX_DIM, Base
 from dpgen.model.bases.dirichlet import Dirichlet
@@ -45,8 +45,8 @@ class Spec:
     drift: float = 0.0
 
     def __post_init__(self) -> None:
-        settle(self, dim=whole("dim", self.dim, high=MAX_DIM))
-        settle(
+        set_fields(self, dim=whole("dim", self.dim, high=MAX_DIM))
+        set_fields(
             self,
             n=whole("n", self.n, high=MAX_ROWS),
             seed=whole("seed", self.seed, low=0),
@@ -58,13 +58,13 @@ class Spec:
         )
         for key in ("bayes_error", "overlap"):
             if getattr(self, key) is not None:
-                settle(self, **{key: number(key, getattr(self, key), SMALLEST_TARGET, 1)})
+                set_fields(self, **{key: number(key, getattr(self, key), SMALLEST_TARGET, 1)})
         self._check_plugins()
         self._check_combination()
         if self.clusters is not None:
             rows = max(1, round(self.n * (1 - self.outliers)))
             clusters = number("clusters", self.clusters, 1, rows)
-            settle(self, clusters=clusters, prior=expecting(self.prior, clusters, rows))
+            set_fields(self, clusters=clusters, prior=expecting(self.prior, clusters, rows))
 
     def _check_plugins(self) -> None:
         kinds: Any = (("prior", Prior, "DP"), ("base", Base, "Normal"), ("shape", Shape | Mixed | Counts, "Shell"))

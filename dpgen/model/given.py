@@ -7,12 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
-from dpgen.checks import LARGEST, settle
+from dpgen.checks import LARGEST, set_fields
 from dpgen.errors import SpecError
+from dpgen.fingerprint import digest
 from dpgen.model.components import Elliptical, cholesky
 from dpgen.model.priors.finite import size_biased_order
 from dpgen.model.priors.fixed import Fixed, normalised
-from dpgen.plugins import digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class GivenMixture:
             if len(values) != k:
                 raise SpecError(f"mixture.{key} must have an entry for each of the {k} means, and has {len(values)}")
         covariances = np.stack([_matrix(f"mixture.covariances[{i}]", entry, dim) for i, entry in enumerate(listed)])
-        settle(self, means=means, covariances=covariances, weights=weights, name=str(self.name))
+        set_fields(self, means=means, covariances=covariances, weights=weights, name=str(self.name))
 
     @classmethod
     def from_fitted(cls, model: Any) -> "GivenMixture":

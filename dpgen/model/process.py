@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dpgen.arrays import Floats
-from dpgen.checks import settle, whole
+from dpgen.checks import set_fields, whole
 from dpgen.errors import SpecError
 from dpgen.machine import require_memory
 from dpgen.model.bases import MAX_DIM, Base
@@ -30,7 +30,7 @@ class DirichletProcess:
     dim: int = 2
 
     def __post_init__(self) -> None:
-        settle(self, alpha=DP(self.alpha).alpha, dim=whole("dim", self.dim, high=MAX_DIM))
+        set_fields(self, alpha=DP(self.alpha).alpha, dim=whole("dim", self.dim, high=MAX_DIM))
         if isinstance(self.base, Blend):
             if self.base.dim != self.dim:
                 raise SpecError(f"dim must be {self.base.dim}, that of the values in the base, got {self.dim}")

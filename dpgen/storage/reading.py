@@ -18,7 +18,7 @@ from dpgen.storage.records import read_record
 from dpgen.storage.shards import refuse_unfinished
 
 POINTS, CLUSTERS, MANIFEST = "points.parquet", "clusters.parquet", "manifest.json"
-SHARED = "contamination.parquet"
+SHARED, IDS, OTHER_LABELS = "contamination.parquet", "ids.parquet", "other_labels.parquet"
 
 
 class StoredDataset(Dataset):
@@ -41,19 +41,26 @@ class StoredDataset(Dataset):
             check_size(self.folder / name, entry)
 
     @property
-    def _is_small(self) -> bool:
+    def is_small(self) -> bool:
         """Small enough that keeping the rows beats reading them again."""
         return self.n * self.dim <= 2**18
 
-    def rows_only(self) -> Dataset:
-        """Another process reads a large folder for itself."""
-        return super().rows_only() if self._is_small else StoredDataset(self.folder.absolute())
+    @cached_property
+    def other_labels(self) -> list[Ints]:  # type: ignore[override]
+        return list(self._optional(OTHER_LABELS).values())
 
     @cached_property
-    def table(self) -> Columns:  # type: ignore[override]
-        if not self.k_true:
-            return {}
-        return read_parquet(self.folder / CLUSTERS, self.manifest["files"][CLUSTERS])
+    def ids(self) -> Ints | None:  # type: ignore[override]
+        return self._optional(IDS).get("id")
+
+    def _optional(self, name: str) -> Columns:
+        """The columns of a file that not every dataset has."""
+        entry = self.manifest["files"].get(name)
+        return read_parquet(self.folder / name, entry) if entry else {}
+
+    @cached_property
+    def table(self) -> Columns:
+        return self._optional(CLUSTERS)
 
     @cached_property
     def mixture(self) -> Mixture | None:  # type: ignore[override]
@@ -64,10 +71,7 @@ class StoredDataset(Dataset):
             shape = shape_from(fields | {"name": self.spec["shape"]})
         except LookupError:  # a user's own shape, whose class is not loaded
             return None
-        entry = self.manifest["files"].get(SHARED)
-        shared = (
-            {name: column[0] for name, column in read_parquet(self.folder / SHARED, entry).items()} if entry else {}
-        )
+        shared = {name: column[0] for name, column in self._optional(SHARED).items()}
         return Mixture.from_columns(self.table, shared, shape, self.spec["outliers"])
 
     @cached_property
@@ -87,7 +91,7 @@ class StoredDataset(Dataset):
         return np.concatenate([labels for _, labels in self._groups()])
 
     def batches(self) -> Iterator[tuple[Floats, Ints]]:
-        if "X" in vars(self) or self._is_small:
+        if "X" in vars(self) or self.is_small:
             return super().batches()
         return ((np.stack(columns, axis=1), labels) for columns, labels in self._groups())
 

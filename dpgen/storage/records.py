@@ -1,6 +1,5 @@
 """The JSON files that describe datasets and runs: versioned, and sealed with their own checksum."""
 
-import functools
 import json
 import platform
 import sys
@@ -9,9 +8,9 @@ from typing import Any
 
 import dpgen
 from dpgen.errors import DamagedError, SpecError
-from dpgen.plugins import digest
+from dpgen.fingerprint import digest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def damaged(path: Path, cause: object) -> DamagedError:
@@ -21,18 +20,10 @@ def damaged(path: Path, cause: object) -> DamagedError:
     return DamagedError(f"{path} is damaged: {cause}. Delete {path.parent} and make it again")
 
 
-def library_versions(*distributions: str) -> dict[str, str]:
-    return {"python": platform.python_version(), "dpgen": dpgen.__version__} | {n: _version(n) for n in distributions}
-
-
-@functools.cache
-def _version(distribution: str) -> str:
-    """Asked of the installation where the library is not loaded here, as when a worker ran the fit."""
-    if distribution in sys.modules:
-        return sys.modules[distribution].__version__
-    from importlib import metadata
-
-    return metadata.version(distribution)
+def library_versions(*modules: str) -> dict[str, str]:
+    """Of Python, dpgen and these loaded modules."""
+    loaded = {name: sys.modules[name].__version__ for name in modules}
+    return {"python": platform.python_version(), "dpgen": dpgen.__version__} | loaded
 
 
 def write_record(path: Path, content: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ from os import PathLike
 from dpgen.storage.parquet import read_groups
 from dpgen.storage.reading import POINTS, StoredDataset
 from dpgen.storage.records import damaged
-from dpgen.storage.runs import stored_runs
+from dpgen.storage.runs import read_run, run_folders
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Verified:
 def verify(folder: str | PathLike[str]) -> Verified:
     """Read every file of a dataset and of its runs, a row group at a time. Raises DamagedError at the first fault."""
     data = StoredDataset(folder)
-    runs = list(stored_runs(data.folder))
+    runs = [(run, read_run(run)) for run in run_folders(data.folder)]
     records = [(data.folder, data.manifest), *runs]
     files = {place / name: entry for place, record in records for name, entry in record["files"].items()}
     for path in sorted((data.folder / POINTS).glob("*")):

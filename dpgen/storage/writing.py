@@ -1,4 +1,4 @@
-"""Writing a spec as a dataset folder, whole or a shard at a time."""
+"""Writing a dataset folder: from a spec, whole or a shard at a time, or from rows in memory."""
 
 import re
 from os import PathLike
@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from dpgen.arrays import Ints
+from dpgen.arrays import Columns, Ints
 from dpgen.checks import whole
 from dpgen.errors import SpecError
-from dpgen.generation.dataset import Dataset
+from dpgen.fingerprint import digest
+from dpgen.generation.dataset import Dataset, require_dataset
+from dpgen.generation.generating import GeneratedDataset
+from dpgen.generation.origin import DatasetRecord, Imported, origin_of
 from dpgen.generation.source import Source
 from dpgen.generation.spec import GENERATOR_VERSION, Spec, essentials, spec_from_keywords
 from dpgen.machine import thread_count
-from dpgen.plugins import digest
 from dpgen.storage.atomic import remove_leftovers, scratch, staged
 from dpgen.storage.parquet import FileEntry, check_size, read_parquet, write_parquet
 from dpgen.storage.points import Progress, check_disk, check_room, write_points
-from dpgen.storage.reading import CLUSTERS, MANIFEST, POINTS, SHARED, StoredDataset
+from dpgen.storage.reading import CLUSTERS, IDS, MANIFEST, OTHER_LABELS, POINTS, SHARED, StoredDataset
 from dpgen.storage.records import library_versions, read_record, write_record
 from dpgen.storage.shards import MAX_SHARDS, Shards, refuse_unfinished
 
@@ -27,6 +29,7 @@ PART, SIZES = "part.json", "sizes.parquet"
 
 def write(
     out: str | PathLike[str],
+    data: Dataset | None = None,
     *,
     workers: int | None = None,
     shard: int | None = None,
@@ -35,17 +38,55 @@ def write(
 ) -> Path:
     """Stream a dataset into a folder under ``out``, unless it is there already, and return that folder.
 
-    Takes what ``generate`` takes. With ``shards``, writes part ``shard`` of so many, or all that are missing;
-    the folder appears with the last.
+    Takes what ``generate`` takes, or a ``Dataset``. With ``shards``, writes part ``shard`` of so many, or all that
+    are missing; the folder appears with the last.
     """
+    if data is not None:
+        if options or shard is not None or shards is not None:
+            raise SpecError("give a dataset or the keys that generate one, not both")
+        return store(Path(out), data).folder
     spec = spec_from_keywords(options)
-    data = (
-        write_spec(Path(out), spec, workers)
-        if shard is shards is None
-        else write_shard(Path(out), spec, shard, shards, workers)
+    if shard is None and shards is None:
+        return write_spec(Path(out), spec, workers).folder
+    write_shard(Path(out), spec, shard, shards, workers)
+    return Path(out).expanduser() / folder_name(spec.describe())
+
+
+def store(out: Path, data: Dataset) -> StoredDataset:
+    """The dataset's folder under ``out``, written unless it is there. One that is stored already stays where it is."""
+    require_dataset(data)
+    data.require_unchanged()
+    if isinstance(data, StoredDataset):
+        return data
+    if isinstance(data, GeneratedDataset):
+        return write_spec(out, data.source.spec)
+    if not isinstance(origin := data.record.origin, Imported):
+        raise SpecError("a generated dataset that was pickled has lost its spec; write it from its keys instead")
+    stem = Path(re.sub(r"\.(gz|bz2|zst)$", "", origin.source)).stem
+    stem = re.sub(r"[^A-Za-z0-9]+", "_", stem).strip("_")[:40] or "data"
+    folder = out.expanduser() / f"{stem}-n{data.n}-d{data.dim}-{origin.content[:8]}"
+    if not folder.exists():
+        check_room(folder.parent, data.n, data.dim)
+        with staged(folder) as stage:
+            _write_rows(stage, data)
+    return StoredDataset(folder)
+
+
+def _write_rows(stage: Path, data: Dataset) -> None:
+    names = {"column_names": data.column_names, "class_names": data.class_names}
+    groups = (
+        {f"x{j}": column for j, column in enumerate(X.T)} | ({} if data.k_true is None else {"label": labels})
+        for X, labels in data.batches()
     )
-    assert data.folder
-    return data.folder
+    files = {POINTS: write_parquet(stage / POINTS, groups, data.spec | names)}
+    tables: dict[str, Columns] = {
+        CLUSTERS: data.table,
+        IDS: {} if data.ids is None else {"id": data.ids},
+        OTHER_LABELS: {f"label{i}": labels for i, labels in enumerate(data.other_labels, 1)},
+    }
+    files |= {name: write_parquet(stage / name, [table]) for name, table in tables.items() if table}
+    facts = {"spec": data.spec, "n": data.n, "dim": data.dim, "k_true": data.k_true} | names
+    write_record(stage / MANIFEST, facts | {"files": files, "versions": library_versions("numpy", "pyarrow")})
 
 
 def folder_name(spec: dict[str, Any]) -> str:
@@ -71,8 +112,8 @@ def write_spec(out: Path, spec: Spec, workers: int | None = None, progress: Prog
 
 def write_shard(
     out: Path, spec: Spec, shard: Any, count: Any, workers: int | None = None, progress: Progress | None = None
-) -> Dataset:
-    """The dataset: stored if it is now complete, else only its eventual folder and its sizes."""
+) -> DatasetRecord:
+    """The dataset's record. Its folder exists once every shard is there."""
     if count is None:
         raise SpecError("shard needs shards=, the number of parts")
     threads, folder = thread_count(workers), out.expanduser() / folder_name(spec.describe())
@@ -80,7 +121,7 @@ def write_shard(
     wanted = shards.missing() if shard is None else [whole("shard", shard, 0, shards.count - 1)]
     if folder.exists():
         _restore_parts(shards, spec, wanted, threads)
-        return _opened(folder, spec)
+        return _opened(folder, spec).record
     if shard is None:
         check_disk(folder, spec.n * len(wanted) // shards.count, spec.columns)
     source = Source(spec)
@@ -94,10 +135,8 @@ def write_shard(
         if not folder.exists():  # else another job has finished it, and cleared the parts away
             raise
     if folder.exists():
-        return _opened(folder, spec)
-    unfinished = Dataset()
-    vars(unfinished).update(folder=folder, spec=spec.describe(), n=spec.n, dim=spec.columns, k_true=source.k)
-    return unfinished
+        return _opened(folder, spec).record
+    return DatasetRecord(origin_of(spec.describe()), spec.n, spec.columns, source.k, folder)
 
 
 def _write_part(part: Path, source: Source, rows: range, threads: int, progress: Progress | None) -> None:

@@ -9,7 +9,7 @@ from dpgen.cli.catalogue import CONF
 from dpgen.cli.frozen import suite_named
 from dpgen.errors import RunError
 from dpgen.evaluation.suite import check_fingerprint, fingerprint
-from dpgen.generation.dataset import generate_spec
+from dpgen.generation.generating import generate_spec
 from dpgen.reporting.leaderboard import Leaderboard
 
 V1 = suite_named("v1")

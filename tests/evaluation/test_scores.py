@@ -7,7 +7,7 @@ from sklearn import metrics
 
 import dpgen
 from dpgen.evaluation import matching
-from dpgen.evaluation.contingency import Contingency
+from dpgen.evaluation.scores.contingency import Contingency
 from dpgen.evaluation.scores import scores_of
 
 

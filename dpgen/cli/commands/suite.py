@@ -13,7 +13,7 @@ from dpgen.evaluation.algorithms import Algorithm
 from dpgen.evaluation.results import result_row
 from dpgen.evaluation.runner import evaluate
 from dpgen.evaluation.suite import METRICS, check_fingerprint
-from dpgen.generation.dataset import generate_spec
+from dpgen.generation.generating import generate_spec
 
 
 def split(job: Job) -> list[Job]:

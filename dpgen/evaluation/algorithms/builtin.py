@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle, whole
+from dpgen.checks import number, set_fields, whole
 from dpgen.errors import SpecError
 from dpgen.evaluation.algorithms import TRUE_K, CannotRun, Fit, Given
 from dpgen.machine import memory_shortfall
@@ -31,9 +31,9 @@ class Builtin:
                 if value != TRUE_K:
                     raise SpecError(f"{key} must be {TRUE_K} or a whole number from 1 up, got {value!r}")
             elif field.type in (int, ClusterCount) or (field.type == int | None and value is not None):
-                settle(self, **{field.name: whole(key, value)})
+                set_fields(self, **{field.name: whole(key, value)})
             elif field.type is float or (field.type == float | None and value is not None):
-                settle(self, **{field.name: number(key, value)})
+                set_fields(self, **{field.name: number(key, value)})
 
     @property
     def given_k(self) -> bool:

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from dpgen.arrays import Floats
-from dpgen.checks import one_of, settle
+from dpgen.checks import one_of, set_fields
 from dpgen.errors import SpecError
 from dpgen.evaluation.algorithms import Fit, Given
 from dpgen.evaluation.isolation import cause_of_exit
@@ -40,7 +40,7 @@ class Command:
     def __post_init__(self) -> None:
         if not (isinstance(self.run, str) and "{input}" in self.run and "{output}" in self.run):
             raise SpecError("algorithm.run must hold {input} and {output}, as in 'Rscript fit.R {input} {output}'")
-        settle(self, name=str(self.name), format=one_of("algorithm.format", self.format, ["csv", "parquet", "npy"]))
+        set_fields(self, name=str(self.name), format=one_of("algorithm.format", self.format, ["csv", "parquet", "npy"]))
         if operators := {"|", ">", "<", ">>", "&&", "||", ";", "2>&1"}.intersection(self._words):
             raise SpecError(f"algorithm.run has no shell to read {min(operators)}; put that line in a script")
         if not shutil.which(self._words[0]):

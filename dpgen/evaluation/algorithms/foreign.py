@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dpgen.arrays import Floats
-from dpgen.checks import settle
+from dpgen.checks import set_fields
 from dpgen.errors import SpecError
 from dpgen.evaluation.algorithms import TRUE_K, Algorithm, Fit, Given
 from dpgen.fingerprint import code_hash
@@ -101,7 +101,7 @@ def _unfitted_copy(estimator: Any, changes: dict[str, Any]) -> Any:
 
         return clone(estimator).set_params(**changes)
     model = copy.deepcopy(estimator)
-    settle(model, **changes)
+    set_fields(model, **changes)
     return model
 
 
@@ -110,7 +110,7 @@ def as_algorithm(target: Any, name: str | None = None, arguments: dict[str, Any]
     if isinstance(target, Algorithm) and not inspect.isclass(target):
         if name:
             target = copy.copy(target)
-            settle(target, name=name)
+            set_fields(target, name=name)
         return target
     if isinstance(target, functools.partial) and not target.args:
         return as_algorithm(target.func, name, target.keywords)

@@ -4,7 +4,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from dpgen.checks import number, settle
+from dpgen.checks import number, set_fields
 from dpgen.errors import SpecError
 from dpgen.model.bases import Spread, check_sigma0, spread_of_means
 from dpgen.model.bases.wishart import inverse_wishart_factors
@@ -24,7 +24,7 @@ class Anisotropic:
 
     def __post_init__(self) -> None:
         nu = None if self.nu is None else number("base.nu", self.nu)
-        settle(self, nu=nu, sigma0=check_sigma0(self.sigma0))
+        set_fields(self, nu=nu, sigma0=check_sigma0(self.sigma0))
 
     def draw(self, rng: Generator, count: int, dim: int) -> Elliptical:
         nu = 2 * dim + 4 if self.nu is None else self.nu

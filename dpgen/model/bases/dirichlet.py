@@ -4,7 +4,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from dpgen.checks import numbers, settle
+from dpgen.checks import numbers, set_fields
 from dpgen.errors import SpecError
 from dpgen.model.bases import per_dimension
 from dpgen.model.components import Spherical
@@ -21,7 +21,7 @@ class Dirichlet:
     concentration: float | tuple[float, ...] = 0.5
 
     def __post_init__(self) -> None:
-        settle(self, concentration=numbers("base.concentration", self.concentration))
+        set_fields(self, concentration=numbers("base.concentration", self.concentration))
         if not np.size(self.concentration) or np.min(self.concentration) < 1e-6:
             raise SpecError(f"base.concentration must be at least 1e-06, got {self.concentration}")
 

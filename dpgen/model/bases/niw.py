@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, numbers, settle
+from dpgen.checks import number, numbers, set_fields
 from dpgen.errors import SpecError
 from dpgen.model.bases import per_dimension
 from dpgen.model.bases.wishart import inverse_wishart_factors
@@ -27,7 +27,7 @@ class NormalInverseWishart:
     psi: float | tuple[float, ...] | tuple[tuple[float, ...], ...] = 1.0
 
     def __post_init__(self) -> None:
-        settle(
+        set_fields(
             self,
             mu0=numbers("base.mu0", self.mu0),
             kappa=number("base.kappa", self.kappa),

@@ -3,7 +3,7 @@ from typing import ClassVar
 
 from numpy.random import Generator
 
-from dpgen.checks import number, numbers, settle
+from dpgen.checks import number, numbers, set_fields
 from dpgen.model.bases import Spread, check_sigma0, per_dimension, spread_of_means
 from dpgen.model.components import Spherical
 
@@ -18,7 +18,7 @@ class Normal:
     sigma: float = 0.3
 
     def __post_init__(self) -> None:
-        settle(
+        set_fields(
             self,
             mu0=numbers("base.mu0", self.mu0),
             sigma0=check_sigma0(self.sigma0),

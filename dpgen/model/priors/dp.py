@@ -5,7 +5,7 @@ from typing import ClassVar
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle
+from dpgen.checks import number, set_fields
 from dpgen.model.laws import ALPHA_RANGE, expected_clusters
 from dpgen.model.priors import batch_sizes
 
@@ -21,7 +21,7 @@ class DP:
     alpha: float = 2.0
 
     def __post_init__(self) -> None:
-        settle(self, alpha=number("alpha", self.alpha, *ALPHA_RANGE))
+        set_fields(self, alpha=number("alpha", self.alpha, *ALPHA_RANGE))
 
     def sticks(self, rng: Generator) -> Iterator[Floats]:
         # -log(1 - V) is exponential with rate alpha. V itself would round to 1 at a small alpha.

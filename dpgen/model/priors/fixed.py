@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, numbers, one_of, settle, whole
+from dpgen.checks import number, numbers, one_of, set_fields, whole
 from dpgen.errors import SpecError
 from dpgen.model.priors.finite import MAX_K, dirichlet_occupied, dirichlet_sticks, size_biased_order, sticks_of
 
@@ -28,14 +28,14 @@ class Fixed:
     def __post_init__(self) -> None:
         if isinstance(self.weights, str):
             one_of("prior.weights", self.weights, ["equal", "dirichlet"])
-            settle(self, k=whole("prior.k", 5 if self.k is None else self.k, high=MAX_K))
+            set_fields(self, k=whole("prior.k", 5 if self.k is None else self.k, high=MAX_K))
         else:
-            settle(self, weights=normalised("prior.weights", self.weights))
+            set_fields(self, weights=normalised("prior.weights", self.weights))
             if self.k not in (None, len(self.weights)):
                 raise SpecError(f"prior.k={self.k} does not match the {len(self.weights)} prior.weights")
-            settle(self, k=len(self.weights))
+            set_fields(self, k=len(self.weights))
         if self.weights == "dirichlet":
-            settle(self, alpha=number("alpha", 1 if self.alpha is None else self.alpha, *self.alpha_range))
+            set_fields(self, alpha=number("alpha", 1 if self.alpha is None else self.alpha, *self.alpha_range))
         elif self.alpha is not None:
             raise SpecError("alpha and clusters apply to prior=fixed only with prior.weights=dirichlet; set prior.k")
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
-from dpgen.checks import number, settle, whole
+from dpgen.checks import number, set_fields, whole
 from dpgen.model.priors.dp import DP
 from dpgen.model.seating import Seating
 
@@ -26,7 +26,7 @@ class HDP:
     groups: int = 3
 
     def __post_init__(self) -> None:
-        settle(
+        set_fields(
             self,
             alpha=number("alpha", self.alpha, *self.alpha_range),
             gamma=number("prior.gamma", self.gamma, *self.alpha_range),

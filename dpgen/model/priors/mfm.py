@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle
+from dpgen.checks import number, set_fields
 from dpgen.model.priors.finite import dirichlet_occupied, dirichlet_sticks
 
 
@@ -24,7 +24,7 @@ class MixtureOfFiniteMixtures:
 
     def __post_init__(self) -> None:
         alpha, gamma = number("alpha", self.alpha, *self.alpha_range), number("prior.gamma", self.gamma, 1e-6, 1e6)
-        settle(self, alpha=alpha, gamma=gamma)
+        set_fields(self, alpha=alpha, gamma=gamma)
 
     def sticks(self, rng: Generator) -> Iterator[Floats]:
         # Counting a Poisson process's arrivals uses only a stream that NumPy has kept stable.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle
+from dpgen.checks import number, set_fields
 from dpgen.errors import SpecError
 from dpgen.model.laws import ALPHA_RANGE, expected_clusters
 from dpgen.model.priors import batch_sizes, beta_sticks
@@ -25,10 +25,10 @@ class PitmanYor:
     discount: float = 0.25
 
     def __post_init__(self) -> None:
-        settle(self, discount=number("prior.discount", self.discount, 0, 1))
+        set_fields(self, discount=number("prior.discount", self.discount, 0, 1))
         if self.discount == 1:
             raise SpecError("prior.discount must be from 0 to below 1, got 1")
-        settle(self, alpha=number("alpha", self.alpha, -1, ALPHA_RANGE[1]))
+        set_fields(self, alpha=number("alpha", self.alpha, -1, ALPHA_RANGE[1]))
         if self.alpha + self.discount < ALPHA_RANGE[0]:
             raise SpecError(f"alpha must be above -prior.discount = {-self.discount:zg}, got {self.alpha:g}")
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import settle, whole
+from dpgen.checks import set_fields, whole
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Counts:
     length: int = 30
 
     def __post_init__(self) -> None:
-        settle(self, length=whole("shape.length", self.length, high=10**9))
+        set_fields(self, length=whole("shape.length", self.length, high=10**9))
 
     def sample(self, rng: Generator, chances: Floats, out: Floats) -> None:
         """``chances`` has a row for each row of ``out``."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle
+from dpgen.checks import number, set_fields
 from dpgen.errors import SpecError
 from dpgen.model.components import Components, Elliptical, squared_lengths
 from dpgen.model.shapes import Shape, turned
@@ -27,7 +27,7 @@ class Curved(Shape):
 
     def __post_init__(self) -> None:
         bend, thickness = number("shape.bend", self.bend, 0, 10), number("shape.thickness", self.thickness, 1e-6, 1)
-        settle(self, bend=bend, thickness=thickness)
+        set_fields(self, bend=bend, thickness=thickness)
 
     @property
     def _sideways_sd(self) -> float:

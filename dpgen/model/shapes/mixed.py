@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Ints
-from dpgen.checks import settle
+from dpgen.checks import set_fields
 from dpgen.errors import SpecError
 from dpgen.model.components import Components, Elliptical, check_full_dim
 from dpgen.model.shapes import Shape
@@ -32,7 +32,7 @@ class Mixed:
             raise SpecError(f"shape.shapes must list continuous shapes, such as [shell,curved], got {self.shapes!r}")
         if any(getattr(shape, "nest", 1) > 1 for shape in shapes):
             raise SpecError("nested shells cannot be mixed with other shapes; use shape=shell")
-        settle(self, shapes=shapes)
+        set_fields(self, shapes=shapes)
 
     def assign(self, rng: Generator, components: Components) -> tuple[Components, Ints]:
         """The clusters as their shapes arrange them, and each one's index into ``shapes``."""

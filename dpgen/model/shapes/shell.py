@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle, whole
+from dpgen.checks import number, set_fields, whole
 from dpgen.model.components import Components, squared_lengths
 from dpgen.model.shapes import Radial
 
@@ -23,7 +23,9 @@ class Shell(Radial):
     nest: int = 1
 
     def __post_init__(self) -> None:
-        settle(self, thickness=number("shape.thickness", self.thickness, 1e-6, 1), nest=whole("shape.nest", self.nest))
+        set_fields(
+            self, thickness=number("shape.thickness", self.thickness, 1e-6, 1), nest=whole("shape.nest", self.nest)
+        )
 
     def sample(self, rng: Generator, out: Floats) -> None:
         n, dim = out.shape

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle
+from dpgen.checks import number, set_fields
 from dpgen.model.components import Components, Elliptical, squared_lengths
 from dpgen.model.shapes import Shape, turned
 from dpgen.model.shapes.gaussian import Gaussian
@@ -20,7 +20,7 @@ class Skewed(Shape):
     skew: float = 0.6
 
     def __post_init__(self) -> None:
-        settle(self, skew=number("shape.skew", self.skew, 1e-3, 2))
+        set_fields(self, skew=number("shape.skew", self.skew, 1e-3, 2))
 
     @property
     def _moments(self) -> tuple[float, float]:

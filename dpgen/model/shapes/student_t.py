@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle
+from dpgen.checks import number, set_fields
 from dpgen.model.shapes import Radial
 
 
@@ -18,7 +18,7 @@ class StudentT(Radial):
     df: float = 4.0
 
     def __post_init__(self) -> None:
-        settle(self, df=number("shape.df", self.df, 2.001, 1e6))
+        set_fields(self, df=number("shape.df", self.df, 2.001, 1e6))
 
     def sample(self, rng: Generator, out: Floats) -> None:
         rng.standard_normal(out=out)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dpgen.evaluation.results import RESULT_KEYS
-from dpgen.generation.dataset import ROW_NAMES
+from dpgen.generation.origin import ROW_NAMES
 from dpgen.reporting.comparison.metrics import Run
 from dpgen.reporting.pictures.view import shortened
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpgen.arrays import Floats, Ints
-from dpgen.evaluation.contingency import Contingency
-from dpgen.evaluation.matching import best_matching
+from dpgen.evaluation.scores.contingency import Contingency
+from dpgen.evaluation.scores.matching import best_matching
 from dpgen.evaluation.scores import adjusted_rand
-from dpgen.storage.label_codes import NOISE
+from dpgen.labels import NOISE
 
 BATCH = 2**20
 

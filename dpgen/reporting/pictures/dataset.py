@@ -29,7 +29,7 @@ from dpgen.reporting.pictures.marks import (
     stick_above,
 )
 from dpgen.reporting.pictures.view import View, shortened
-from dpgen.storage.label_codes import encode_labels
+from dpgen.labels import encode_labels
 
 MOST_NAMES = 12
 HEADING_KEYS = ("alpha", "seed", "prior", "base", "shape", "outliers", "noise_dims", "scales", "drift")

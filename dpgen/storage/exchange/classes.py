@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from dpgen.arrays import Ints
+from dpgen.labels import NOISE
 from dpgen.storage.exchange.cells import (
     MISSING,
     SPREADSHEET_ERROR,
@@ -17,7 +18,6 @@ from dpgen.storage.exchange.cells import (
     whole_number,
 )
 from dpgen.storage.exchange.table import Rows, Table, as_numpy, clean, shown
-from dpgen.storage.label_codes import NOISE
 
 ABSENT = -2
 """The code of a row whose label is missing."""

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from dpgen.arrays import Ints
 from dpgen.errors import SpecError
 from dpgen.generation.dataset import Dataset
+from dpgen.labels import NOISE, encode_labels
 from dpgen.machine import memory_shortfall
 from dpgen.storage.exchange.classes import ABSENT, Classes
 from dpgen.storage.exchange.formats import open_table
@@ -24,7 +25,6 @@ from dpgen.storage.exchange.ids import (
     stored_ids,
 )
 from dpgen.storage.exchange.table import BATCH_CELLS, Rows, Table, is_unnamed, shown
-from dpgen.storage.label_codes import NOISE, encode_labels
 
 UNFILLED = -3
 

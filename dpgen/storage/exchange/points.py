@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from dpgen.arrays import Floats, Ints
 from dpgen.errors import SpecError
+from dpgen.labels import NOISE
 from dpgen.storage.exchange.classes import ABSENT, Classes
 from dpgen.storage.exchange.features import feature_columns, missing_error
 from dpgen.storage.exchange.formats import open_table
@@ -18,7 +19,6 @@ from dpgen.storage.exchange.ids import id_keys
 from dpgen.storage.exchange.labels import LabelColumn, read_label_columns
 from dpgen.storage.exchange.roles import NO_LABEL, Roles, assign_roles
 from dpgen.storage.exchange.table import Rows, Table, is_text, listed, shown
-from dpgen.storage.label_codes import NOISE
 
 
 @dataclass(frozen=True)

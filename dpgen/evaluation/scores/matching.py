@@ -1,10 +1,67 @@
-"""The heaviest one-to-one matching of true with predicted clusters."""
+"""Scores under the best one-to-one matching of true with predicted clusters."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from dpgen.arrays import Floats, Ints
+from dpgen.evaluation.scores import Score
+from dpgen.evaluation.scores.contingency import Contingency
 
 DENSE_CELLS = 2**24
+
+
+@dataclass(frozen=True)
+class Accuracy(Score):
+    """The share of rows that the matching gets right."""
+
+    name = "accuracy"
+    title = "accuracy"
+    reference = "sample"
+
+    def of(self, table: Contingency) -> float:
+        rows, columns, counts = table.cells
+        return _matched_sum(rows, columns, counts.astype(float)) / int(table.true_sizes.sum())
+
+
+@dataclass(frozen=True)
+class NormalisedAccuracy(Score):
+    """Normalised clustering accuracy: every true cluster counts alike, however small."""
+
+    name = "nca"
+    title = "NCA"
+    reference = "all rows"
+
+    def of(self, table: Contingency) -> float | None:
+        rows, columns, counts = table.cells
+        k = len(table.true_sizes)
+        return (_matched_sum(rows, columns, counts / table.true_sizes[rows]) - 1) / (k - 1) if k > 1 else None
+
+
+@dataclass(frozen=True)
+class Brier(Score):
+    """Half the mean squared distance from a row's predicted probabilities to its true ones (Brier, 1950).
+
+    It is a proper score: 0 for the true probabilities alone, and at most 1. An unmatched cluster is compared with 0.
+    """
+
+    name = "brier"
+    title = "Brier score"
+    better = "lower"
+    needs = "probabilities"
+
+    def of(self, table: Contingency) -> float | None:
+        if table.probabilities is None:
+            return None
+        true, found = table.probabilities
+        products = true.T @ found
+        rows, columns = np.nonzero(products)
+        squares = float((true**2).sum() + (found**2).sum())
+        return max(0.0, squares / 2 - _matched_sum(rows, columns, products[rows, columns])) / len(true)
+
+
+def _matched_sum(rows: Ints, columns: Ints, weights: Floats) -> float:
+    return float(weights[best_matching(rows, columns, weights)].sum())
 
 
 def best_matching(rows: Ints, columns: Ints, weights: Floats) -> Ints:

@@ -1,8 +1,43 @@
-"""Entropy, and the mutual information that two random partitions share by chance."""
+"""Scores of mutual information, over the arithmetic mean of the two entropies."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from dpgen.arrays import Floats, Ints
+from dpgen.evaluation.scores import Score
+from dpgen.evaluation.scores.contingency import Contingency
+
+
+@dataclass(frozen=True)
+class AdjustedMutualInformation(Score):
+    name = "ami"
+    title = "AMI"
+    reference = "all rows"
+
+    def of(self, table: Contingency) -> float:
+        singletons = int(table.declined.sum())
+        return _normalised(table, expected_mutual_information(table.true_sizes, table.found_sizes, singletons))
+
+
+@dataclass(frozen=True)
+class NormalisedMutualInformation(Score):
+    name = "nmi"
+    title = "NMI"
+    reference = "all rows"
+
+    def of(self, table: Contingency) -> float:
+        return _normalised(table, chance=0.0)
+
+
+def _normalised(table: Contingency, chance: float) -> float:
+    singletons = int(table.declined.sum())
+    groups = np.count_nonzero(table.found_sizes) + singletons
+    if len(table.cells[2]) + singletons == groups == len(table.true_sizes):
+        return 1.0  # the same partition, where the formula can be 0 / 0
+    mean = (entropy(table.true_sizes) + entropy(table.found_sizes, singletons)) / 2
+    mutual = max(0.0, 2 * mean - entropy(table.cells[2], singletons))
+    return (mutual - chance) / (mean - chance)
 
 
 def entropy(sizes: Ints, singletons: int = 0) -> float:
@@ -33,9 +68,9 @@ def expected_mutual_information(true_sizes: Ints, found_sizes: Ints, singletons:
 def _cell_information(a: Floats, b: Floats, n: float) -> Floats:
     """E[c/n log(n c / (a b))] for c hypergeometric."""
     mean = a * b / n
-    reach = 7.5 * np.sqrt(mean * (1 - a / n) * (1 - b / n)) + 8
-    low = np.maximum(np.maximum(a + b - n, 0), np.floor(mean - reach))
-    high = np.minimum(np.minimum(a, b), np.ceil(mean + reach))
+    radius = 7.5 * np.sqrt(mean * (1 - a / n) * (1 - b / n)) + 8
+    low = np.maximum(np.maximum(a + b - n, 0), np.floor(mean - radius))
+    high = np.minimum(np.minimum(a, b), np.ceil(mean + radius))
     widths = np.ceil(2 ** (np.ceil(2 * np.log2(high - low + 1)) / 2)).astype(int)
     result = np.empty(len(a))
     for width in np.unique(widths):

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from dpgen.arrays import Ints
-from dpgen.storage.label_codes import NOISE
+from dpgen.arrays import Floats, Ints
+from dpgen.labels import NOISE
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,8 @@ class Contingency:
     truth: Ints
     predicted: Ints
     counts: Ints
+    probabilities: tuple[Floats, Floats] | None = None
+    """Of a sample of rows, where both are known: (rows, true clusters) and (rows, predicted clusters)."""
 
     @classmethod
     def of(cls, batches: Iterable[tuple[Ints, Ints]]) -> "Contingency":
@@ -59,6 +61,22 @@ class Contingency:
     def declined(self) -> Ints:
         """For each true cluster, its rows that were called noise."""
         return self.true_sizes - _totals(self.cells[0], self.cells[2], self.true_labels)
+
+    @cached_property
+    def pairs(self) -> tuple[int, int, int]:
+        """Pairs of rows that are together on both sides, in truth, and in the prediction."""
+        return _pairs_within(self.cells[2]), _pairs_within(self.true_sizes), _pairs_within(self.found_sizes)
+
+    def share(self, chosen: np.ndarray, among: np.ndarray) -> float | None:
+        """Of the rows in some cells, the share that are also in the chosen ones."""
+        rows = int(self.counts[among].sum())
+        return int(self.counts[among & chosen].sum()) / rows if rows else None
+
+
+def _pairs_within(sizes: Ints) -> int:
+    """In Python's integers: their products overflow 64 bits."""
+    values, times = np.unique(sizes, return_counts=True)
+    return sum(v * (v - 1) // 2 * t for v, t in zip(values.tolist(), times.tolist(), strict=True))
 
 
 def _totals(index: Ints, counts: Ints, labels: Ints) -> Ints:

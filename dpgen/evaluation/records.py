@@ -1,0 +1,135 @@
+"""A run as frozen records: the dataset, the algorithm, the fit and the scores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from dpgen.evaluation.scores import Scores
+from dpgen.fingerprint import digest
+from dpgen.generation.origin import DatasetRecord
+
+Status = Literal["ok", "failed", "timeout", "skipped"]
+
+MARKS = {
+    "given_k": ("*", "was given the true number of clusters"),
+    "at_home": ("^", "fitted the twin whose truth it is scored against"),
+}
+"""The sign after an algorithm's name, and its legend, wherever a table shows such a run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlgorithmRecord:
+    """An algorithm with its effective settings, and the version of all that it ran on."""
+
+    name: str
+    kind: Literal["builtin", "python", "program", "labels"]
+    """``labels`` were made elsewhere, and only scored."""
+    target: str | None = None
+    """A built-in's name, the import path of a user's class or function, or a program's command line."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    arguments: Mapping[str, Any] | None = None
+    """What to give the target to make it again, where that is known. Defaults are left out."""
+    preprocess: tuple[Mapping[str, Any], ...] = ()
+    """Each step's ``name`` and fields."""
+    given_k: bool = False
+    depends_on: Mapping[str, str] = field(default_factory=dict)
+    """The hash or version of ``code``, the user's ``version``, and each ``package X``, ``module X``, ``file X``
+    and ``variable X`` that the fit used."""
+    unseen: str | None = None
+    """Why dpgen cannot see all that the fit depends on. Unless it has a ``version``, it then runs every time."""
+
+    @cached_property
+    def identity(self) -> str:
+        """The same for every version of one algorithm with one choice of settings."""
+        return digest([self.name, self.target, self.parameters, self.preprocess, self.given_k])
+
+    @cached_property
+    def code(self) -> str:
+        """A short name for this version."""
+        return digest(self.depends_on)[:16] if self.depends_on.keys() - {"code"} else self.depends_on.get("code", "")
+
+    @property
+    def version(self) -> str | None:
+        """The user's word that what dpgen cannot see has not changed."""
+        return self.depends_on.get("version")
+
+    @property
+    def packages(self) -> dict[str, str]:
+        return {key.partition(" ")[2]: value for key, value in self.depends_on.items() if key.startswith("package ")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitRecord:
+    """How a fit went, and what it cost."""
+
+    status: Status = "ok"
+    reason: str | None = None
+    """Why the status is not ``ok``."""
+    note: str | None = None
+    converged: bool | None = None
+    seconds: float | None = None
+    peak_memory_mb: float | None = None
+    """The most that the fit and its child processes took, beyond the data and the loaded libraries."""
+    machine: str | None = None
+    """Times from different machines cannot be compared."""
+    threads: int | None = None
+    concurrent_fits: int | None = None
+    """How many fits shared the machine, this one included."""
+    timeout: float | None = None
+    """The limit in seconds, for a run that met it."""
+    fit_rows: int | None = None
+    """Rows that were fitted, where that is fewer than n."""
+    warnings: tuple[str, ...] = ()
+    traceback: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference:
+    """What the Bayes-optimal labels score. Everything is None where the law of the rows is unknown."""
+
+    scores: Scores = field(default_factory=Scores)
+    rows: int | None = None
+    """The rows behind the scores. Fewer than n make them estimates."""
+    bayes_error: float | None = None
+    """The Bayes-optimal classifier's error rate on new rows from the dataset's clusters."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Run:
+    """One algorithm on one dataset. The scores are None unless the fit's status is ``ok``."""
+
+    dataset: DatasetRecord
+    algorithm: AlgorithmRecord
+    seed: int | None = None
+    """The algorithm's."""
+    fit: FitRecord = field(default_factory=FitRecord)
+    scores: Scores = field(default_factory=Scores)
+    reference: Reference = field(default_factory=Reference)
+    created: str | None = None
+    """When it was made, in ISO 8601 and UTC."""
+    changed_at: str | None = None
+    """When code that dpgen cannot see was found to answer otherwise. Its runs from before are another version."""
+
+    # These describe the call that returned the run, and are not stored.
+    predictions: Path | None = None
+    """The Parquet file of the predicted labels, in the run's folder."""
+    reused: bool = False
+    scenario: str | None = None
+    track: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.fit.status == "ok"
+
+    @property
+    def given_k(self) -> bool:
+        return self.algorithm.given_k
+
+    @property
+    def at_home(self) -> bool:
+        """The dataset's truth is this algorithm's own answer, which favours it."""
+        fitted_by, target = self.dataset.origin.fitted_by, self.algorithm.target
+        names = (self.algorithm.name, "dpmm" if target == "dpgen.DirichletProcessMixture" else target)
+        return fitted_by is not None and fitted_by in names
