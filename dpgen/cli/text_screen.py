@@ -10,8 +10,9 @@ import numpy as np
 from dpgen.arrays import Floats, Ints
 from dpgen.model.scene import Scene
 from dpgen.reporting.pictures.colours import colours
-from dpgen.reporting.pictures.marks import MOST_MEANS, POINTS, counted
+from dpgen.reporting.pictures.marks import MOST_MEANS, POINTS
 from dpgen.reporting.pictures.view import View
+from dpgen.reporting.wording import counted
 
 BLANK = -1
 OTHER_LINES = 9

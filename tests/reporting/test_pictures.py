@@ -11,7 +11,7 @@ from PIL import Image
 import dpgen
 from dpgen.model.scene import Scene
 from dpgen.reporting.pictures import View, draw_dataset, draw_scene, draw_stick, save
-from dpgen.reporting.pictures.answer import Answer
+from dpgen.reporting.pictures.matched import MatchedLabels
 from dpgen.reporting.pictures.colours import NOISE, colours
 from dpgen.reporting.pictures.film import frame_counts
 
@@ -68,11 +68,11 @@ def test_prediction_has_matching_colours_and_crosses_on_its_mistakes():
 @given(st.lists(st.tuples(st.integers(-1, 4), st.integers(-1, 6)), max_size=40))
 def test_marked_mistakes_are_those_of_the_accuracy(pairs):
     truth, predicted = np.array([(0, 0), *pairs]).T
-    answer = Answer.of(truth, predicted)
-    wrong = (answer.renamed(predicted) != truth)[truth >= 0]
-    assert wrong.sum() == answer.mistakes
+    matched = MatchedLabels.of(truth, predicted)
+    wrong = (matched.renamed(predicted) != truth)[truth >= 0]
+    assert wrong.sum() == matched.mistakes
     assert 1 - wrong.mean() == pytest.approx(dpgen.score(truth, predicted).accuracy)
-    assert answer.shares()[0].sum() == pytest.approx(np.mean(predicted >= 0))
+    assert matched.shares()[0].sum() == pytest.approx(np.mean(predicted >= 0))
 
 
 def test_histogram_stacks_every_point():

@@ -1,10 +1,11 @@
 from functools import partial
 
 from dpgen.cli.commands import lines
-from dpgen.cli.frozen import scenarios_by_folder
 from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.reproduction import command_lines
 from dpgen.errors import SpecError
-from dpgen.reporting.report import report
+from dpgen.reporting.comparison.selection import as_filters
+from dpgen.reporting.report import report, report_path, write_report
 
 
 def tasks(job: Job) -> list[Task]:
@@ -15,9 +16,12 @@ def tasks(job: Job) -> list[Task]:
 
 def _report(job: Job) -> list[Row]:
     """A row for each algorithm; or, for a person, one row with the text."""
-    file = None if job["file"] is None else job.path("file")
-    options = {key: job[key] for key in ("metric", "where", "heat_map")}
-    board = report(job.path("out"), file, scenarios=scenarios_by_folder() if file else None, **options)
+    file = None if job["file"] is None else report_path(job.path("file"))
+    board = report(job.path("out"), **{key: job[key] for key in ("metric", "where", "heat_map")})
+    if file:
+        own = {"metric": job["metric"], "file": file.name, "heat_map": job["heat_map"]}
+        keys = as_filters(job["where"]) | {key: [value] for key, value in own.items() if value}
+        write_report(file, board, command_lines(board.runs, job.path("out"), keys))
     if not job["json"]:
         return [{"text": board.text() + (f"\n\nreport: {file}" if file else "")}]
     common = dict.fromkeys(["dataset", "n", "dim", "k_true"]) | {"file": str(file) if file else None}

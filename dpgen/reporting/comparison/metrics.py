@@ -1,59 +1,61 @@
-"""What algorithms can be ranked by."""
+"""What algorithms can be ranked by: the table of scores, and the two costs of a fit."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from dpgen.checks import one_of
+from dpgen.evaluation.records import Run
+from dpgen.evaluation.scores import all_scores
 
-Run = dict[str, Any]
-"""A flat record, as ``stored_rows`` yields it."""
+COSTS = {"seconds": "seconds", "peak_memory_mb": "peak memory in MB"}
 
 
 @dataclass(frozen=True)
 class Metric:
-    key: str
+    """The fields mean what those of a ``Score`` do."""
+
+    name: str
     title: str
-    cost: bool = False
-    """Less is better."""
-    bounded: bool = True
-    """It is never above 1."""
+    lower_is_better: bool
+    bounded: bool = False
     needs: str | None = None
-    """It means something only on a dataset where a run has this key."""
+    fair_given_k: bool = True
+
+    @property
+    def worst(self) -> float | None:
+        """What a run without a value counts as. None if there is no limit to how bad a value can be."""
+        if self.lower_is_better:
+            return 1.0 if self.bounded else None
+        return 0.0
 
     def of(self, run: Run) -> float | None:
-        if run["status"] != "ok":
+        if not run.ok:
             return None
-        return abs(run["k_found"] - run["k_true"]) if self.key == "k_error" else run.get(self.key)
+        return vars(run.fit)[self.name] if self.name in COSTS else run.scores[self.name]
+
+    def optimal(self, run: Run) -> float | None:
+        """What the Bayes-optimal labels score on the run's dataset."""
+        return run.reference.scores.get(self.name)
 
     def applies(self, runs: list[Run]) -> bool:
         """To the dataset of these runs. One on which they all failed stays in, to count against them."""
-        finished = [run for run in runs if run["status"] == "ok"]
-        if not finished:  # only generated data are known to have no outliers
-            return not self.needs or runs[0].get("outliers") != 0
-        if self.needs:
-            return any(run.get(self.needs) is not None for run in finished)
-        return any(self.of(run) is not None for run in finished)
+        finished = [run for run in runs if run.ok]
+        if self.needs == "outliers":
+            if not finished:  # only generated data are known to have no outliers
+                return bool(runs[0].dataset.origin.spec.get("outliers") != 0)
+            return any(run.scores["outlier_recall"] is not None for run in finished)
+        return not finished or any(self.of(run) is not None for run in finished)
 
 
-METRICS = {
-    metric.key: metric
-    for metric in (
-        Metric("ari", "ARI"),
-        Metric("ami", "AMI"),
-        Metric("nmi", "NMI"),
-        Metric("nca", "NCA"),
-        Metric("accuracy", "accuracy"),
-        Metric("pair_precision", "pair precision"),
-        Metric("pair_recall", "pair recall"),
-        Metric("outlier_precision", "outlier precision", needs="outlier_recall"),
-        Metric("outlier_recall", "outlier recall", needs="outlier_recall"),
-        Metric("k_recovered", "clusters recovered", bounded=False),
-        Metric("k_error", "error in K", cost=True, bounded=False),
-        Metric("seconds", "seconds", cost=True, bounded=False),
-        Metric("peak_memory_mb", "peak memory in MB", cost=True, bounded=False),
-    )
-}
+def all_metrics() -> dict[str, Metric]:
+    scores = [
+        Metric(name, score.title, score.better == "lower", score.bounded, score.needs, score.fair_given_k)
+        for name, score in all_scores().items()
+        if score.better
+    ]
+    costs = [Metric(name, title, lower_is_better=True) for name, title in COSTS.items()]
+    return {metric.name: metric for metric in scores + costs}
 
 
-def metric_named(key: Any) -> Metric:
-    return METRICS[one_of("metric", key, METRICS)]
+def metric_named(name: Any) -> Metric:
+    return all_metrics()[one_of("metric", name, all_metrics())]

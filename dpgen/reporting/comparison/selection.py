@@ -1,17 +1,19 @@
-"""Choosing the runs to compare."""
+"""Choosing the runs to compare, and saying why the others were left out."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
 
 from dpgen.checks import one_of
 from dpgen.errors import SpecError
-from dpgen.reporting.comparison.metrics import Run
-from dpgen.reporting.comparison.settings import Settings, settings_of, shown, sort_key
+from dpgen.evaluation.records import Run
+from dpgen.evaluation.versions import split_superseded
+from dpgen.reporting.comparison.metrics import COSTS, Metric
+from dpgen.reporting.comparison.settings import Settings, dataset_name, settings_of, shown, sort_key
+from dpgen.reporting.wording import counted, listed, shortened
 
 Filters = dict[str, list[Any]]
-RUN_KEYS = ("algorithm", "algorithm_seed", "given_k", "k_true", "machine")
-"""Neither the status nor a score is among them: choosing by those would hide an algorithm's bad runs."""
 MOST_LISTED = 12
 
 
@@ -24,44 +26,106 @@ def as_filters(where: Mapping[str, Any]) -> Filters:
 def select(runs: list[Run], filters: Filters, other_keys: Iterable[str] = ()) -> list[Run]:
     """The runs that have one of each key's values. A value that no run has is taken for a slip, and refused.
 
-    ``algorithm.FIELD`` leaves alone the algorithms that have no such field. ``other_keys`` are those that a
-    misspelt key may have meant.
+    ``algorithm.FIELD`` leaves alone the algorithms that have no such field, and a filter on a version leaves alone
+    those that never had it. ``other_keys`` are those that a misspelt key may have meant.
     """
     if not filters:
         return runs
     facts = list(map(_facts, runs))
-    known = {key for fact in facts for key in fact}
+    known, chosen = {key for fact in facts for key in fact}, facts
     for key, values in filters.items():
         one_of("key", key, known.union(other_keys))
-        stored = list({repr(fact[key]): fact[key] for fact in facts if key in fact}.values())
-        for value in values:
-            if not any(_matches(key, found, value) for found in stored):
-                listed = [shown(found) for found in sorted(stored, key=sort_key)]
-                more = ", ..." * (len(listed) > MOST_LISTED)
-                raise SpecError(f"no run has {key}={shown(value)}; they have {', '.join(listed[:MOST_LISTED])}{more}")
-    chosen = [run for run, fact in zip(runs, facts, strict=True) if _passes(fact, filters)]
+        _check_values(key, values, facts)
+        if key in ("algorithm.code", "algorithm.version"):
+            named = {fact["algorithm"] for fact in facts if _has(fact, key, values)}
+            chosen = [fact for fact in chosen if _has(fact, key, values) or fact["algorithm"] not in named]
+        else:
+            of_some = key.startswith("algorithm.")
+            chosen = [fact for fact in chosen if _has(fact, key, values) or (of_some and key not in fact)]
     if not chosen:
         raise SpecError(f"no run passes the filters on {' and '.join(filters)} at once")
-    return chosen
+    kept = set(map(id, chosen))
+    return [run for run, fact in zip(runs, facts, strict=True) if id(fact) in kept]
 
 
 def _facts(run: Run) -> Settings:
-    fields = {f"algorithm.{key}": value for key, value in run["parameters"].items()}
-    return settings_of(run) | fields | {key: run.get(key) for key in RUN_KEYS} | {"dataset": _name(run["dataset"])}
+    """Neither the status nor a score is among them: choosing by those would hide an algorithm's bad runs."""
+    algorithm = run.algorithm
+    return settings_of(run) | {
+        **{f"algorithm.{key}": value for key, value in algorithm.parameters.items()},
+        "algorithm": algorithm.name,
+        "algorithm.code": algorithm.code,
+        "algorithm.version": algorithm.version,
+        "algorithm_seed": run.seed,
+        "given_k": run.given_k,
+        "k_true": run.dataset.k_true,
+        "dataset": dataset_name(run.dataset),
+        "machine": run.fit.machine,
+        "threads": run.fit.threads,
+    }
 
 
-def _name(folder: Any) -> str:
-    return PurePath(str(folder)).name
+def _check_values(key: str, values: list[Any], facts: list[Settings]) -> None:
+    for value in values:
+        if not any(_has(fact, key, [value]) for fact in facts):
+            stored = {shown(fact[key]): fact[key] for fact in facts if key in fact}
+            names = sorted(stored, key=lambda name: sort_key(stored[name]))
+            names = names if len(names) <= MOST_LISTED else [*names[:MOST_LISTED], "..."]
+            raise SpecError(f"no run has {key}={shown(value)}; they have {', '.join(names)}")
 
 
-def _passes(fact: Settings, filters: Filters) -> bool:
-    return all(
-        any(_matches(key, fact[key], value) for value in values) if key in fact else key.startswith("algorithm.")
-        for key, values in filters.items()
-    )
+def _has(fact: Settings, key: str, values: list[Any]) -> bool:
+    if key == "algorithm.code":  # reports show only the start of the hash
+        return any(fact[key].startswith(str(value)) for value in values)
+    if key == "dataset":
+        return any(fact[key] == PurePath(str(value)).name for value in values)
+    return key in fact and fact[key] in values
 
 
-def _matches(key: str, found: Any, wanted: Any) -> bool:
-    if key == "algorithm.code":  # names show only the start of the hash
-        return bool(found.startswith(str(wanted)))
-    return bool(found == (_name(wanted) if key == "dataset" else wanted))
+def comparable(runs: Iterable[Run], metric: Metric) -> tuple[list[Run], list[str]]:
+    """The runs that can be ranked together by a metric, and a sentence about each kind that cannot."""
+    runs, older = split_superseded(runs)
+    if not runs:
+        raise SpecError("there are no runs to compare")
+    notes = [f"Left out, since newer code has superseded them: {_versions(older)}."] if older else []
+
+    def leave_out(unwanted: list[Run], reason: str) -> None:
+        nonlocal runs
+        if len(unwanted) == len(runs):
+            raise SpecError(f"no run can be ranked by metric={metric.name}, since {reason}")
+        if unwanted:
+            notes.append(f"Left out, since {reason}: {_tally(run.algorithm.name for run in unwanted)}.")
+            dropped = set(unwanted)
+            runs = [run for run in runs if run not in dropped]
+
+    leave_out([run for run in runs if run.dataset.k_true is None], "the data have no labels to score against")
+    if not metric.fair_given_k:
+        leave_out([run for run in runs if run.given_k], "the true number of clusters was given")
+    if metric.name in COSTS:
+        leave_out([run for run in runs if run.ok and metric.of(run) is None], "the cost was never measured")
+    if metric.needs == "probabilities":
+        soft = {run.algorithm.identity for run in runs if metric.of(run) is not None}
+        hard = [run for run in runs if run.algorithm.identity not in soft]
+        leave_out(hard, "it needs probabilities from both the algorithm and the data")
+    if metric.name == "seconds":
+        if len(machines := {run.fit.machine for run in runs if run.fit.machine}) > 1:
+            first = min(machines)
+            raise SpecError(f'times from different machines are not compared; choose one, as in machine="{first!r}"')
+        threads = usual_setup(runs)[1]
+        others = [run for run in runs if run.fit.threads not in (None, threads)]
+        leave_out(others, f"only times on {counted(threads or 1, 'thread')} are compared")
+    return runs, notes
+
+
+def usual_setup(runs: Iterable[Run]) -> tuple[str | None, int | None]:
+    """The machine and the number of threads with the most runs."""
+    setups = Counter((run.fit.machine, run.fit.threads) for run in runs if run.fit.machine)
+    return max(sorted(setups, key=str), key=setups.__getitem__, default=(None, None))
+
+
+def _versions(runs: list[Run]) -> str:
+    return _tally(f"{run.algorithm.name} (code {run.algorithm.code[:6]})" for run in runs)
+
+
+def _tally(names: Iterable[str]) -> str:
+    return listed(f"{counted(count, 'run')} of {shortened(name, 60)}" for name, count in Counter(names).items())

@@ -6,33 +6,34 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from dpgen.evaluation.results import RESULT_KEYS
-from dpgen.generation.origin import ROW_NAMES
-from dpgen.reporting.comparison.metrics import Run
-from dpgen.reporting.pictures.view import shortened
+from dpgen.evaluation.records import AlgorithmRecord, Run
+from dpgen.generation.origin import DatasetRecord
+from dpgen.reporting.wording import shortened
+from dpgen.storage.writing import folder_name
 
 Settings = dict[str, Any]
-_NOT_SETTINGS = {"dataset", "k_true", *RESULT_KEYS}
 
 
 def settings_of(run: Run) -> Settings:
-    """What made the run's dataset, under the command line's keys."""
-    settings = {key: value for key, value in run.items() if key not in _NOT_SETTINGS}
-    for typed, name in ROW_NAMES.items():
-        if name in settings:
-            settings[typed] = settings.pop(name)
+    """What made the run's dataset, under the command line's keys, and its place in a suite."""
+    settings = dict(run.dataset.origin.spec)
     if settings.get("clusters") is not None:
         settings.pop("alpha", None)  # it follows from clusters
-    return settings
+    return settings | {key: name for key, name in (("track", run.track), ("scenario", run.scenario)) if name}
 
 
-def identity(value: Any) -> str:
+def dataset_name(dataset: DatasetRecord) -> str:
+    """A dataset is known by its folder's name, wherever that folder is and whether or not it was stored."""
+    return dataset.folder.name if dataset.folder else folder_name(dict(dataset.origin.spec))
+
+
+def as_json(value: Any) -> str:
     return json.dumps(value, sort_keys=True)
 
 
 def sort_key(value: Any) -> tuple[float, str]:
     """Numbers by size, then all else as text."""
-    return (value, "") if isinstance(value, int | float) else (math.inf, identity(value))
+    return (value, "") if isinstance(value, int | float) else (math.inf, as_json(value))
 
 
 def shown(value: Any) -> str:
@@ -47,14 +48,16 @@ def varying(many: list[Settings]) -> list[str]:
     for settings in many:
         for key, value in settings.items():
             owner = settings.get(key.partition(".")[0]) if "." in key else None
-            seen[key, identity(owner)].add(identity(value))
+            seen[key, as_json(owner)].add(as_json(value))
     return list(dict.fromkeys(key for (key, _), values in seen.items() if len(values) > 1))
 
 
 def swept_keys(scenarios: list[Settings]) -> list[str]:
     """The size of imported data, and the numbers inside a given mixture, are nobody's choice of a setting."""
     drawn = [scenario for scenario in scenarios if "source" not in scenario]
-    return [key for key in varying(drawn) if key == "mixture.of" or not key.startswith(("mixture.", "scenario"))]
+    return [
+        key for key in varying(drawn) if key == "mixture.of" or not key.startswith(("mixture.", "scenario", "track"))
+    ]
 
 
 def scenario_names(scenarios: list[Settings]) -> list[str]:
@@ -72,16 +75,24 @@ def scenario_names(scenarios: list[Settings]) -> list[str]:
     return _distinct(map(name, scenarios))
 
 
-def algorithm_names(algorithms: list[tuple[str, Settings]]) -> list[str]:
-    """Each name, with the parameters that set it apart from its namesakes."""
+def algorithm_names(algorithms: list[AlgorithmRecord]) -> list[str]:
+    """Each name after its preprocessing steps, with the parameters that set it apart from its namesakes."""
+    stems = ["+".join([*(step["name"] for step in each.preprocess), shortened(each.name, 60)]) for each in algorithms]
+    settings = list(map(parameters_of, algorithms))
 
-    def name(algorithm: str, parameters: Settings) -> str:
-        namesakes = [other for called, other in algorithms if called == algorithm]
-        keys = [key for key in parameters if any(key not in o or o[key] != parameters[key] for o in namesakes)]
-        words = [f"{key}={shown(parameters[key])[: 6 if key == 'code' else None]}" for key in keys]
-        return shortened(algorithm, 60) + (f" ({shortened(', '.join(words), 80)})" if words else "")
+    def name(stem: str, own: Settings) -> str:
+        namesakes = [other for called, other in zip(stems, settings, strict=True) if called == stem]
+        keys = [key for key in own if any(key not in other or other[key] != own[key] for other in namesakes)]
+        words = ", ".join(f"{key}={shown(own[key])}" for key in keys)
+        return f"{stem} ({shortened(words, 80)})" if words else stem
 
-    return _distinct(name(*algorithm) for algorithm in algorithms)
+    return _distinct(map(name, stems, settings))
+
+
+def parameters_of(algorithm: AlgorithmRecord) -> Settings:
+    """Its own, and those of its preprocessing steps, such as ``pca.n_components``."""
+    steps = {f"{step['name']}.{key}": step[key] for step in algorithm.preprocess for key in step if key != "name"}
+    return dict(algorithm.parameters) | steps
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

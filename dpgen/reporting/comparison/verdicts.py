@@ -9,7 +9,7 @@ import numpy as np
 
 from dpgen.arrays import Floats
 from dpgen.reporting.comparison import statistics
-from dpgen.reporting.comparison.grid import Entrant, Grid
+from dpgen.reporting.comparison.matrix import AlgorithmRuns, ScoreMatrix
 from dpgen.reporting.comparison.statistics import DIGITS, LEVEL, Friedman, block_sums, fewest_units, holm
 
 MOST_SEEDS = 1000
@@ -23,8 +23,8 @@ Finding = Literal["better", "never worse", "unfinished", "depends", "too few", "
 class Pair:
     """``first`` ranks higher."""
 
-    first: Entrant
-    second: Entrant
+    first: AlgorithmRuns
+    second: AlgorithmRuns
     difference: float
     margin: float
     record: tuple[int, int, int]
@@ -38,22 +38,22 @@ class Pair:
 class Verdicts:
     """Paired tests over scenarios; or, where those are too few for any test to pass, over seeds."""
 
-    def __init__(self, grid: Grid, order: list[int]) -> None:
-        self.grid = grid
+    def __init__(self, matrix: ScoreMatrix, order: list[int]) -> None:
+        self.matrix = matrix
         self._columns = list(itertools.combinations(order, 2))
         self.fewest = fewest_units(len(self._columns))
-        self.over_scenarios = len(grid.scenarios) >= self.fewest
-        self.unit = "scenario" if self.over_scenarios else grid.block_noun
-        self._weighted = grid.weights(np.arange(len(grid.cases)))[:, None] * grid.merits
-        sums = block_sums(self._weighted, grid.scenario_of if self.over_scenarios else grid.block_of)
+        self.over_scenarios = len(matrix.scenarios) >= self.fewest
+        self.unit = "scenario" if self.over_scenarios else matrix.block_noun
+        self._weighted = matrix.weights(np.arange(len(matrix.datasets)))[:, None] * matrix.merits
+        sums = block_sums(self._weighted, matrix.scenario_of if self.over_scenarios else matrix.block_of)
         self.units: Floats = sums * len(sums)
-        """(units, entrants), whose mean is the leaderboard's."""
+        """(units, algorithms), whose mean is the leaderboard's."""
 
     @cached_property
     def friedman(self) -> Friedman | None:
         if self.units.shape[1] < 3 or len(self.units) < 2:
             return None
-        test, by_seed = Friedman.of(self.units), block_sums(self._weighted, self.grid.block_of)
+        test, by_seed = Friedman.of(self.units), block_sums(self._weighted, self.matrix.block_of)
         # As for pairs, what scenarios show must hold from seed to seed too.
         steady = not self.over_scenarios or (len(by_seed) > 1 and Friedman.of(by_seed).p < LEVEL)
         return replace(test, steady=steady)
@@ -62,10 +62,10 @@ class Verdicts:
     def pairs(self) -> list[Pair]:
         if not self._columns:
             return []
-        grid, (first, second) = self.grid, np.transpose(self._columns)
+        matrix, (first, second) = self.matrix, np.transpose(self._columns)
         differences = (self.units[:, first] - self.units[:, second]).round(DIGITS).T
         p, leaning = np.transpose([statistics.signed_rank(row) for row in differences])
-        mean = grid.estimate(grid.merits[:, first] - grid.merits[:, second])
+        mean = matrix.estimate(matrix.merits[:, first] - matrix.merits[:, second])
         # Scenarios that share their seeds share their luck, so a lead must also hold from seed to seed.
         p_holm, steady, margins = holm(p), holm(mean.p) < LEVEL, mean.margin
         pairs = []
@@ -73,16 +73,16 @@ class Verdicts:
             ranked = p_holm[i] < LEVEL and leaning[i] > 0
             finding, needed = self._finding(ranked, steady[i], mean.mean[i], mean.error[i])
             record = int((row > 0).sum()), int((row == 0).sum()), int((row < 0).sum())
-            entrants = grid.entrants[first[i]], grid.entrants[second[i]]
+            algorithms = matrix.algorithms[first[i]], matrix.algorithms[second[i]]
             if finding == "depends" and not record[2]:  # ties left too few scenarios for the test to pass
                 finding = "never worse"
-            if grid.metric.cost and grid.unfinished(entrants[0]) != grid.unfinished(entrants[1]):
+            if matrix.metric.worst is None and matrix.unfinished(algorithms[0]) != matrix.unfinished(algorithms[1]):
                 finding, needed = "unfinished", None
-            pairs.append(Pair(*entrants, mean.mean[i], margins[i], record, p[i], p_holm[i], finding, needed))
+            pairs.append(Pair(*algorithms, mean.mean[i], margins[i], record, p[i], p_holm[i], finding, needed))
         return pairs
 
     def _finding(self, ranked: bool, steady: bool, difference: float, error: float) -> tuple[Finding, int | None]:
-        blocks, first_try = self.grid.blocks, max(self.fewest, 10)
+        blocks, first_try = self.matrix.blocks, max(self.fewest, 10)
         if steady and ranked:
             return "better", None
         if steady and self.over_scenarios:

@@ -1,5 +1,6 @@
 """The parts of a report, whatever its format. All their text is plain, and each format escapes it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from matplotlib.figure import Figure
@@ -16,7 +17,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     header: list[str]
     rows: list[list[str]]
     align: str
@@ -35,9 +36,10 @@ class Chart:
     """One subject, in figures that stand side by side where there is room."""
 
     caption: str
-    figures: list[Figure]
+    figures: dict[str, Callable[[], Figure]]
+    """What draws each, by its name."""
     dense: bool = False
     """They hold so many points that pixels take less room."""
 
 
-Block = Heading | Paragraph | Table | Commands | Chart
+Block = Heading | Paragraph | TextTable | Commands | Chart

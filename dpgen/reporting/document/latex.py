@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dpgen.reporting.document.blocks import Block, Commands, Heading, Paragraph, Table
+from dpgen.reporting.document.blocks import Block, Commands, Heading, Paragraph, TextTable
 
 ROWS = 36
 """Of a table, that fit on a page."""
@@ -32,7 +32,7 @@ def as_latex(blocks: Iterable[Block]) -> str:
                 parts.append(rf"\subsection*{{{_escaped(text)}}}")
             case Paragraph(text):
                 parts.append(_escaped(text))
-            case Table():
+            case TextTable():
                 parts += [_tabular(block, start) for start in range(0, len(block.rows), ROWS)]
             case Commands(lines):
                 code = "\n\n".join(_escaped(line).replace("'", r"\textquotesingle{}") for line in lines)
@@ -44,7 +44,7 @@ def _escaped(text: str) -> str:
     return text.translate(_ESCAPES).replace("--", "-{}-{}")
 
 
-def _tabular(table: Table, start: int) -> str:
+def _tabular(table: TextTable, start: int) -> str:
     def cell(i: int, j: int, text: str) -> str:
         text = _escaped(text)
         if table.align[j] == "r":

@@ -6,16 +6,18 @@ import warnings
 from collections.abc import Iterable
 
 import jinja2
+import matplotlib
 from matplotlib.figure import Figure
 
 from dpgen.reporting.document.blocks import Block
+from dpgen.reporting.document.canvas import STYLE, Figures
 
 DPI = 160
 PIXELS = 100
 """To an inch of a figure, on the page."""
 
 
-def as_html(blocks: Iterable[Block]) -> str:
+def as_html(blocks: Iterable[Block], template: str = "page.html") -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -23,8 +25,11 @@ def as_html(blocks: Iterable[Block]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    parts = [(type(block).__name__, block) for block in blocks]
-    return environment.get_template("page.html").render(parts=parts, source=_source, pixels=PIXELS)
+    with matplotlib.rc_context(STYLE):
+        parts = [(type(block).__name__, block) for block in blocks]
+    return environment.get_template(template).render(
+        parts=parts, figures=Figures(block for _, block in parts), source=_source, pixels=PIXELS
+    )
 
 
 def _source(figure: Figure, dense: bool) -> str:

@@ -4,21 +4,21 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from dpgen.reporting.document.blocks import Block, Commands, Heading, Paragraph, Table
+from dpgen.reporting.document.blocks import Block, Commands, Heading, Paragraph, TextTable
 
 
 def as_text(blocks: Iterable[Block]) -> str:
     """Tables and paragraphs."""
     parts = []
     for block in blocks:
-        if isinstance(block, Table):
+        if isinstance(block, TextTable):
             parts.append("\n" + "\n".join("  ".join(line).rstrip() for line in _padded(block)) + "\n")
         elif isinstance(block, Paragraph):
             parts.append(textwrap.fill(block.text, 110, subsequent_indent="  ", break_on_hyphens=False))
     return "\n".join(parts).strip("\n")
 
 
-def _padded(table: Table) -> list[list[str]]:
+def _padded(table: TextTable) -> list[list[str]]:
     lines = [table.header, *table.rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     pads = [str.ljust if side == "l" else str.rjust for side in table.align]
@@ -33,7 +33,7 @@ def as_markdown(blocks: Iterable[Block]) -> str:
                 parts.append(f"## {_escaped(text)}")
             case Paragraph(text):
                 parts.append(_escaped(text))
-            case Table():
+            case TextTable():
                 parts.append(_markdown_table(block))
             case Commands(lines):
                 code = "\n".join(lines)
@@ -47,7 +47,7 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", r"\\\g<0>", text)
 
 
-def _markdown_table(table: Table) -> str:
+def _markdown_table(table: TextTable) -> str:
     rows = [
         [f"**{_escaped(cell)}**" if (i, j) in table.bold else _escaped(cell) for j, cell in enumerate(row)]
         for i, row in enumerate(table.rows)

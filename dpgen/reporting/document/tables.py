@@ -1,27 +1,18 @@
 """The report's tables."""
 
-import math
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from dpgen.reporting.comparison.ranking import UNFINISHED, Ranking
 from dpgen.reporting.comparison.settings import sort_key
-from dpgen.reporting.comparison.standings import UNFINISHED, Standings
 from dpgen.reporting.comparison.statistics import DIGITS
 from dpgen.reporting.comparison.verdicts import Pair
-from dpgen.reporting.document.blocks import Table
-from dpgen.reporting.pictures.view import shortened
+from dpgen.reporting.document.blocks import TextTable
+from dpgen.reporting.wording import number, p_value, shortened
 
 MOST_REASONS = 3
-
-
-def number(value: float | None) -> str:
-    return "-" if value is None or math.isnan(value) else f"{value:z.3f}"
-
-
-def p_value(p: float) -> str:
-    return f"{p:.4f}" if p >= 1e-4 else f"{p:.0e}" if p > 1e-99 else "<1e-99"
 
 
 def _span(low: float | None, high: float | None) -> str:
@@ -32,13 +23,13 @@ def _unfinished(record: dict[str, Any]) -> str:
     return ", ".join(f"{record[status]:,} {status}" for status in UNFINISHED if record[status]) or "none"
 
 
-def leaderboard_table(standings: Standings) -> Table:
+def leaderboard_table(ranking: Ranking) -> TextTable:
     """Without the columns that nobody has a figure for."""
-    records = standings.records
+    records = ranking.records
     columns = [
         ("rank", "r", [str(record["rank"]) for record in records]),
-        ("algorithm", "l", [entrant.label for _, entrant in standings.ranked]),
-        (f"mean {standings.metric.title}", "r", [number(record["mean"]) for record in records]),
+        ("algorithm", "l", [algorithm.label for _, algorithm in ranking.ranked]),
+        (f"mean {ranking.metric.title}", "r", [number(record["mean"]) for record in records]),
         ("95% interval", "r", [_span(record["low"], record["high"]) for record in records]),
         ("gap to Bayes-optimal", "r", [number(record["gap"]) for record in records]),
         ("median seconds", "r", [number(record["seconds"]) for record in records]),
@@ -47,31 +38,31 @@ def leaderboard_table(standings: Standings) -> Table:
     header, align, cells = zip(
         *(column for column in columns if set(column[2]) != {"-"} or column[1] == "l"), strict=True
     )
-    return Table(list(header), list(map(list, zip(*cells, strict=True))), "".join(align))
+    return TextTable(list(header), list(map(list, zip(*cells, strict=True))), "".join(align))
 
 
-def one_cluster_table(standings: Standings) -> Table:
-    cases = standings.grid.one_cluster
+def one_cluster_table(ranking: Ranking) -> TextTable:
+    datasets = ranking.matrix.one_cluster
     rows = [
         [
-            entrant.label,
-            f"{standings.found_one_cluster(entrant):,} of {len(cases):,}",
-            f"{sum(not case.finished(entrant) for case in cases):,}",
+            algorithm.label,
+            f"{ranking.found_one_cluster(algorithm):,} of {len(datasets):,}",
+            f"{sum(not dataset.finished(algorithm) for dataset in datasets):,}",
         ]
-        for _, entrant in standings.ranked
+        for _, algorithm in ranking.ranked
     ]
-    return Table(["algorithm", "found one cluster", "no finished run"], rows, "lrr")
+    return TextTable(["algorithm", "found one cluster", "no finished run"], rows, "lrr")
 
 
-def pairs_table(standings: Standings) -> Table:
-    verdicts = standings.verdicts
-    missing = {entrant for entrant, outcomes in standings.grid.outcomes.items() if outcomes["missing"]}
+def pairs_table(ranking: Ranking) -> TextTable:
+    verdicts = ranking.verdicts
+    missing = {algorithm for algorithm, outcomes in ranking.matrix.outcomes.items() if outcomes["missing"]}
     rows = [
         [
             pair.first.label,
             pair.second.label,
-            _verdict(pair, standings.grid.block_noun)
-            + " (runs are missing)" * bool({pair.first, pair.second} & missing),
+            _verdict(pair, ranking.matrix.block_noun)
+            + (" (runs are missing)" if {pair.first, pair.second} & missing else ""),
             number(pair.difference),
             _span(pair.difference - pair.margin, pair.difference + pair.margin),
             "/".join(map(str, pair.record)),
@@ -82,7 +73,7 @@ def pairs_table(standings: Standings) -> Table:
     ]
     header = ["A", "B", "verdict", "A's lead", "95% interval", "won/tied/lost", "p", "Holm's p"]
     bold = {(i, 2) for i, pair in enumerate(verdicts.pairs) if pair.finding == "better"}
-    return Table(header, rows, "lllrrrrr", bold)
+    return TextTable(header, rows, "lllrrrrr", bold)
 
 
 def _verdict(pair: Pair, noun: str) -> str:
@@ -97,28 +88,28 @@ def _verdict(pair: Pair, noun: str) -> str:
     }[pair.finding]
 
 
-def scenario_table(standings: Standings) -> Table:
-    grid = standings.grid
-    means, oracle = standings.by_scenario(grid.scores[:, standings.order]), standings.by_scenario(grid.oracle)
-    merits = (-means if grid.metric.cost else means).round(DIGITS)
-    has_oracle = not np.isnan(oracle).all()
-    values, sizes = np.hstack([means, oracle]) if has_oracle else means, np.bincount(grid.scenario_of)
-    order = sorted(range(len(sizes)), key=lambda i: [sort_key(value) for value in grid.scenarios[i].values()])
-    rows = [[grid.scenario_names[i], f"{sizes[i]:,}", *map(number, values[i])] for i in order]
-    header = ["scenario", "datasets", *(entrant.label for _, entrant in standings.ranked)]
-    header += ["Bayes-optimal"] * has_oracle
+def scenario_table(ranking: Ranking) -> TextTable:
+    matrix = ranking.matrix
+    means, optimal = ranking.by_scenario(matrix.scores[:, ranking.order]), ranking.by_scenario(matrix.optimal)
+    merits = (-means if matrix.metric.lower_is_better else means).round(DIGITS)
+    has_optimal = not np.isnan(optimal).all()
+    values, sizes = np.hstack([means, optimal]) if has_optimal else means, np.bincount(matrix.scenario_of)
+    order = sorted(range(len(sizes)), key=lambda i: [sort_key(value) for value in matrix.scenarios[i].values()])
+    rows = [[matrix.scenario_names[i], f"{sizes[i]:,}", *map(number, values[i])] for i in order]
+    header = ["scenario", "datasets", *(algorithm.label for _, algorithm in ranking.ranked)]
+    header += ["Bayes-optimal"] if has_optimal else []
     leads = (merits == merits.max(axis=1, keepdims=True)) & (merits > merits.min(axis=1, keepdims=True))
     best = np.argwhere(leads[order]).tolist()
-    return Table(header, rows, "l" + "r" * (len(header) - 1), {(i, 2 + j) for i, j in best})
+    return TextTable(header, rows, "l" + "r" * (len(header) - 1), {(i, 2 + j) for i, j in best})
 
 
-def failure_table(standings: Standings) -> Table:
+def failure_table(ranking: Ranking) -> TextTable:
     """Each algorithm's commonest reasons, on all the datasets."""
     rows = []
-    for _, entrant in standings.ranked:
-        reasons = Counter((run["status"], run.get("reason") or "") for run in entrant.runs if run["status"] != "ok")
+    for _, algorithm in ranking.ranked:
+        reasons = Counter((run.fit.status, run.fit.reason or "") for run in algorithm.runs if not run.ok)
         listed = reasons.most_common(MOST_REASONS)
-        rows += [[entrant.label, status, f"{count:,}", shortened(reason, 160)] for (status, reason), count in listed]
+        rows += [[algorithm.label, status, f"{count:,}", shortened(reason, 160)] for (status, reason), count in listed]
         if rest := reasons.total() - sum(count for _, count in listed):
-            rows.append([entrant.label, "any", f"{rest:,}", "other reasons"])
-    return Table(["algorithm", "status", "runs", "reason"], rows, "llrl")
+            rows.append([algorithm.label, "any", f"{rest:,}", "other reasons"])
+    return TextTable(["algorithm", "status", "runs", "reason"], rows, "llrl")

@@ -14,13 +14,13 @@ from dpgen.checks import whole
 from dpgen.errors import SpecError
 from dpgen.generation.dataset import Dataset, require_dataset
 from dpgen.generation.spec import essentials
+from dpgen.labels import encode_labels
 from dpgen.model.scene import MAX_POINTS, most_points
-from dpgen.reporting.pictures.answer import Answer
 from dpgen.reporting.pictures.colours import FAINT, INK, NOISE, colours
+from dpgen.reporting.pictures.files import NotebookFigure
 from dpgen.reporting.pictures.marks import (
     MOST_MEANS,
     POINTS,
-    counted,
     draw_means,
     draw_points,
     draw_stick,
@@ -28,8 +28,9 @@ from dpgen.reporting.pictures.marks import (
     layout,
     stick_above,
 )
-from dpgen.reporting.pictures.view import View, shortened
-from dpgen.labels import encode_labels
+from dpgen.reporting.pictures.matched import MatchedLabels
+from dpgen.reporting.pictures.view import View
+from dpgen.reporting.wording import counted, shortened
 
 MOST_NAMES = 12
 HEADING_KEYS = ("alpha", "seed", "prior", "base", "shape", "outliers", "noise_dims", "scales", "drift")
@@ -83,7 +84,7 @@ def plot(
     """
     shown = _Shown.of(data, points)
     view, panels = shown.view(), 1 if predicted is None else 2
-    figure = Figure(figsize=(0.9 + 5.4 * panels, 5.4 if view.is_line else 7.2), layout=layout())
+    figure = NotebookFigure(figsize=(0.9 + 5.4 * panels, 5.4 if view.is_line else 7.2), layout=layout())
     plots = figure.subplots(1, panels, squeeze=False)[0]
     sticks = [stick_above(ax) for ax in plots]
     figure.suptitle(_heading(data, len(shown.rows), panels), color=FAINT, size="medium", parse_math=False)
@@ -108,16 +109,18 @@ def _draw_prediction(stick: Axes, ax: Axes, shown: _Shown, view: View, predicted
     """Returns what it adds to the legend."""
     if len(predicted) != shown.data.n:
         raise SpecError(f"the dataset has {shown.data.n:,} rows and predicted has {len(predicted):,} labels")
-    answer = Answer.of(shown.data.labels, predicted)
-    labels = answer.renamed(predicted[shown.rows])
+    matched = MatchedLabels.of(shown.data.labels, predicted)
+    labels = matched.renamed(predicted[shown.rows])
     draw_points(ax, shown.X, labels, view, wrong=(labels != shown.labels) & (shown.labels >= 0))
     ax.set_ylabel("")
-    draw_stick(stick, *answer.shares())
-    score = "" if (ari := answer.ari) is None else f", ARI {ari:z.3f}"
-    stick.set_title(f"{shortened(name, 24)}: {counted(len(answer.partners), 'cluster')}{score}", parse_math=False)
+    draw_stick(stick, *matched.shares())
+    score = "" if (ari := matched.ari) is None else f", ARI {ari:z.3f}"
+    stick.set_title(f"{shortened(name, 24)}: {counted(len(matched.partners), 'cluster')}{score}", parse_math=False)
     key: list[Any] = [key_entry("called noise", NOISE)] if (labels < 0).any() else []
-    if answer.mistakes:
-        text = f"{counted(answer.mistakes, 'mistake')} ({100 * answer.mistakes / answer.table.true_sizes.sum():.3g}%)"
+    if matched.mistakes:
+        text = (
+            f"{counted(matched.mistakes, 'mistake')} ({100 * matched.mistakes / matched.table.true_sizes.sum():.3g}%)"
+        )
         hatch = Patch(facecolor="white", edgecolor=INK, hatch="xxxx", label=text)
         key.append(hatch if view.is_line else key_entry(text, "white", rim=0.8, marker="X"))
     return key

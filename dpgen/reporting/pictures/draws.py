@@ -13,8 +13,10 @@ from dpgen.model.process import DirichletProcess
 from dpgen.model.scene import Scene, most_points
 from dpgen.plugins import name_of
 from dpgen.reporting.pictures.colours import FAINT
-from dpgen.reporting.pictures.marks import POINTS, counted, layout
+from dpgen.reporting.pictures.files import NotebookFigure
+from dpgen.reporting.pictures.marks import POINTS, layout
 from dpgen.reporting.pictures.stage import draw_scene, view_of
+from dpgen.reporting.wording import counted
 
 MOST_PANELS = 100
 ROW = 4
@@ -46,7 +48,7 @@ def gallery(
     rows = max(1, int((draws / 1.4) ** 0.5)) if alone else len(laws)
     columns, view = -(-len(scenes) // rows), view_of(scenes)
     size = (max(6, 0.8 + 2.7 * columns), 0.8 + (2.3 if view.is_line else 3.25) * rows)
-    figure = Figure(figsize=size, layout=layout())
+    figure = NotebookFigure(figsize=size, layout=layout())
     for index, scene in enumerate(scenes):
         ax = figure.add_subplot(rows, columns, index + 1)
         draw_scene(ax, scene, view, latest=False).set_title(counted(scene.k, "cluster"), size="large")

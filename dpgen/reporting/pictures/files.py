@@ -1,5 +1,6 @@
-"""Picture files, which appear whole or not at all."""
+"""Figures in files, which appear whole or not at all, and in notebooks."""
 
+import io
 from os import PathLike
 from pathlib import Path
 
@@ -10,6 +11,14 @@ from dpgen.storage.atomic import replacing
 
 STILL = (".png", ".svg", ".pdf")
 DPI = 150
+
+
+class NotebookFigure(Figure):
+    """A plain Figure shows in Jupyter only after pyplot has been used. This one always does."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(buffer := io.BytesIO(), format="png", dpi=100)
+        return buffer.getvalue()
 
 
 def picture_path(file: str | PathLike[str], *suffixes: str) -> Path:

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from dpgen.arrays import Floats, Ints
 from dpgen.reporting.pictures.colours import FAINT, INK, colours
 from dpgen.reporting.pictures.view import View
+from dpgen.reporting.wording import counted
 
 POINTS = 20_000
 """Of more points than this, a sample is drawn."""
@@ -20,10 +21,6 @@ MOST_PIECES = 2000
 """More would be thinner than a pixel."""
 VECTOR_POINTS = 3000
 """More points than this are stored as an image inside an SVG or PDF."""
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def dot_area(points: int) -> float:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from dpgen.arrays import Floats, Ints
 from dpgen.reporting.pictures.colours import FAINT
+from dpgen.reporting.wording import shortened
 
 WITHIN = 0.1
 """How much a point's offset from its cluster's mean counts in choosing a projection."""
@@ -69,12 +70,6 @@ class View:
         ax.spines[:].set_color("#bbbbbb")
         ax.tick_params(color="#bbbbbb", labelcolor=FAINT, labelsize="small")
         ax.locator_params(nbins=6)
-
-
-def shortened(text: str, most: int) -> str:
-    """A user's text as one printable line."""
-    line = "".join(letter if letter.isprintable() else " " for letter in str(text))
-    return line if len(line) <= most else line[: most - 1] + "…"
 
 
 def _projection(X: Floats, labels: Ints, means: Floats) -> tuple[Floats, list[str]]:

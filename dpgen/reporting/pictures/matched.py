@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpgen.arrays import Floats, Ints
+from dpgen.evaluation.scores import scores_of
 from dpgen.evaluation.scores.contingency import Contingency
 from dpgen.evaluation.scores.matching import best_matching
-from dpgen.evaluation.scores import adjusted_rand
 from dpgen.labels import NOISE
 
 BATCH = 2**20
 
 
 @dataclass(frozen=True, eq=False)
-class Answer:
+class MatchedLabels:
     """The matching is that of the accuracy score, over all the rows."""
 
     table: Contingency
@@ -24,7 +24,7 @@ class Answer:
     """Rows outside their true cluster's partner. As in the scores, true outliers do not count."""
 
     @classmethod
-    def of(cls, truth: Ints, predicted: Ints) -> "Answer":
+    def of(cls, truth: Ints, predicted: Ints) -> "MatchedLabels":
         table = Contingency.of((truth[i : i + BATCH], predicted[i : i + BATCH]) for i in range(0, len(truth), BATCH))
         rows, columns, counts = table.cells
         matched = best_matching(rows, columns, counts.astype(float))
@@ -36,7 +36,7 @@ class Answer:
 
     @property
     def ari(self) -> float | None:
-        return adjusted_rand(self.table) if len(self.table.true_labels) else None
+        return scores_of(self.table, ["ari"])["ari"]
 
     def renamed(self, predicted: Ints) -> Ints:
         labels = np.full(len(predicted), NOISE)
