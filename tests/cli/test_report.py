@@ -11,16 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from matplotlib import rc_context
 
 import dpgen
 from dpgen.evaluation.algorithms.dbscan import DBSCAN
 from dpgen.evaluation.algorithms.kmeans import KMeans
 from dpgen.model.given import GivenMixture
-from dpgen.reporting.document import charts
-from dpgen.reporting.document.canvas import STYLE
-from dpgen.reporting.document.sweep_charts import sweep_charts
-from dpgen.reporting.document.worst_cases import worst_cases
 from dpgen.reporting.report import report
 
 NAME = r"=<img src=x>|$\bad{$_&%[a](b)"
@@ -109,19 +104,17 @@ def test_pdf_has_a_page_for_each_figure(out, tmp_path):
 
 
 def test_charts_show_the_stored_numbers(out):
-    standings = report(out, where={"algorithm": "dbscan"}).standings
+    figures = report(out, where={"algorithm": "dbscan"}, heat_map=["alpha", "dim"]).figures
     runs = dpgen.load_results(out).query("algorithm == 'dbscan'")
-    with rc_context(STYLE):
-        lines, heat = sweep_charts(standings, ["alpha", "dim"])
-        (recovery,), (worst,) = charts.recovery(standings), worst_cases(standings)
-    (ax,) = [figure.axes[0] for figure in lines.figures if figure.axes[0].get_xlabel() == "alpha"]
+    ax = figures["by_alpha"].axes[0]
     for line, key in zip(ax.lines, ["ari", "oracle_ari"], strict=True):
         assert line.get_xydata() == pytest.approx(runs.groupby("alpha")[key].mean().reset_index().to_numpy())
-    cells = heat.figures[0].axes[0].images[0].get_array().data
+    cells = figures["heat_map_0"].axes[0].images[0].get_array().data
     assert cells == pytest.approx(runs.pivot_table("ari", "dim", "alpha").to_numpy())
     found, every = np.sum([bands.get("10-99", [0, 0]) for bands in runs.recovery], axis=0)
-    assert recovery.figures[0].axes[0].lines[0].get_ydata()[1] == pytest.approx(found / every)
-    assert Path(runs.dataset[(runs.ari - runs.oracle_ari).idxmin()]).name in worst.caption.partition(" and ")[0]
+    assert figures["recovery"].axes[0].lines[0].get_ydata()[1] == pytest.approx(found / every)
+    worst = runs.loc[(runs.ari - runs.oracle_ari).idxmin()]
+    assert figures["worst_dbscan_1"].get_suptitle() == f"alpha={worst.alpha:g} dim={worst.dim} seed={worst.seed}"
 
 
 def test_the_commands_make_the_same_runs_again(cli):
@@ -178,7 +171,7 @@ onload = () => document.body.textContent = JSON.stringify([...document.querySele
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH")
 def test_the_page_in_chromium_on_a_desktop_and_a_phone(out, tmp_path):
-    report(out, tmp_path / "r.html")
+    report(out=out, file=tmp_path / "r.html")
     page = html.escape((tmp_path / "r.html").read_text(encoding="utf-8"))
     frames = "".join(f'<iframe width="{width}" srcdoc="{page}"></iframe>' for width in (1280, 360))
     (tmp_path / "frames.html").write_text(f'<meta charset="utf-8">{frames}{MEASURE}', encoding="utf-8")

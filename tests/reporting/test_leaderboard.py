@@ -6,26 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dpgen.errors import SpecError
+from dpgen.evaluation.rows import frame_of
 from dpgen.reporting.leaderboard import Leaderboard
-
-
-def run(algorithm, ari, alpha=1, seed=0, **more):
-    spec = {"dataset": f"a{alpha}-s{seed}", "alpha": alpha, "seed": seed, "k_true": 3, "oracle_ari": 0.9}
-    status = "failed" if ari is None else "ok"
-    return spec | {"algorithm": algorithm, "parameters": {}, "status": status, "ari": ari, "k_found": 3} | more
-
-
-def runs_of(scores):
-    """From (algorithms, scenarios, seeds)."""
-    return [run("abcde"[a], float(value), alpha, seed) for (a, alpha, seed), value in np.ndenumerate(scores)]
-
-
-def board(runs, metric="ari"):
-    return {record["name"]: record for record in Leaderboard(runs, metric).records}
+from dpgen.reporting.report import report
+from tests.reporting.runs import board, run, runs_of
 
 
 def pairs(scores):
-    return Leaderboard(runs_of(scores)).standings.verdicts.pairs
+    return Leaderboard(runs_of(scores)).ranking.verdicts.pairs
 
 
 def test_mean_interval_and_gap_by_hand():
@@ -55,7 +43,7 @@ def test_a_dataset_is_the_same_in_any_folder():
 def test_losing_a_run_never_helps(values, lost, status):
     runs = runs_of(np.reshape(values, (2, 2, 3)))
     before = board(runs)["a"]
-    runs[lost : lost + 1] = [] if status == "missing" else [runs[lost] | {"status": status, "ari": None}]
+    runs[lost : lost + 1] = [] if status == "missing" else [run("a", None, *divmod(lost, 3), status=status)]
     after = board(runs)["a"]
     assert after["mean"] <= before["mean"] and after["rank"] >= before["rank"] and after[status] == 1
 
@@ -76,7 +64,7 @@ def test_a_timeout_is_the_slowest():
 
 def test_times_of_different_machines_are_not_compared():
     runs = [run(name, 1, seed=seed, seconds=1 + seed, machine="m") for name in "ab" for seed in range(3)]
-    runs[2]["machine"] = "other"
+    runs[2] = run("a", 1, seed=2, seconds=3, machine="other")
     runs += [run("c", 1, seed=seed, seconds=0.1, machine="other") for seed in range(3)]
     assert {name: record["seconds"] for name, record in board(runs).items()} == {"a": 1.5, "b": 1.5, "c": None}
     with pytest.raises(SpecError, match="different machines"):
@@ -132,10 +120,10 @@ def test_too_few_seeds_and_then_enough():
 def test_friedman_is_not_fooled_by_shared_seeds():
     rng = np.random.default_rng(0)
     trials = [0.6 + rng.normal(0, 0.05, (3, 1, 5)) + rng.normal(0, 0.05, (3, 10, 5)) for _ in range(200)]
-    tests = [Leaderboard(runs_of(scores)).standings.verdicts.friedman for scores in trials]
+    tests = [Leaderboard(runs_of(scores)).ranking.verdicts.friedman for scores in trials]
     assert np.mean([test.differ for test in tests]) < 0.08 < 0.5 < np.mean([test.p < 0.05 for test in tests])
     real = trials[0] + np.array([0, 0.3, -0.3])[:, None, None]
-    assert Leaderboard(runs_of(real)).standings.verdicts.friedman.differ
+    assert Leaderboard(runs_of(real)).ranking.verdicts.friedman.differ
 
 
 def test_a_tie_does_not_make_a_lead_depend_on_the_scenario():
@@ -148,7 +136,7 @@ def test_crashing_does_not_win_on_a_cost():
     runs = [run("steady", 1, seed=seed, k_found=5) for seed in range(12)]
     runs += [run("crash", 1, seed=seed, status="ok" if seed else "failed") for seed in range(12)]
     assert board(runs, "k_error")["crash"]["rank"] == 2
-    assert Leaderboard(runs, "k_error").standings.verdicts.pairs[0].finding == "unfinished"
+    assert Leaderboard(runs, "k_error").ranking.verdicts.pairs[0].finding == "unfinished"
 
 
 def test_scored_labels_are_given_no_time():
@@ -158,3 +146,47 @@ def test_scored_labels_are_given_no_time():
 def test_failures_count_against_outlier_recall():
     runs = [run("a", 1, outliers=0.1, outlier_recall=0.8), run("a", None, seed=1, outliers=0.1, status="failed")]
     assert board(runs, "outlier_recall")["a"]["mean"] == pytest.approx(0.4)
+
+
+def test_only_the_latest_version_is_ranked():
+    old = [run("a", 0.9, seed=seed, code="111111", created="2020") for seed in range(3)]
+    new = [run("a", 0.2, seed=seed, code="222222", created="2021") for seed in range(3)]
+    other = [run("b", 0.5, seed=seed, code="333333") for seed in range(3)]
+    latest = report(old + new + other)
+    assert {record["name"]: record["mean"] for record in latest.records} == pytest.approx({"a": 0.2, "b": 0.5})
+    assert "superseded them: 3 runs of a (code 111111)" in " ".join(latest.text().split())
+    picked = report(old + new + other, where={"algorithm.code": "111"})
+    assert {record["name"]: record["mean"] for record in picked.records} == pytest.approx({"a": 0.9, "b": 0.5})
+
+
+def test_a_name_whose_shared_code_has_changed_is_marked():
+    runs = [run(name, 0.5, target="my.Method", code=name, created=name) for name in ("2020", "2021")]
+    assert {name: record["outdated"] for name, record in board(runs).items()} == {"2020": True, "2021": False}
+    assert "Outdated" in Leaderboard(runs).text()
+
+
+def test_preprocessing_is_part_of_the_name():
+    steps = [(), *(({"name": "standardize"}, {"name": "pca", "n_components": size}) for size in (2, 5))]
+    assert set(board([run("a", 0.5, preprocess=each) for each in steps])) == {
+        "a",
+        "standardize+pca+a (pca.n_components=2)",
+        "standardize+pca+a (pca.n_components=5)",
+    }
+
+
+def test_times_on_different_numbers_of_threads_are_not_averaged():
+    runs = [run("a", 1, seed=seed, seconds=4, machine="m", threads=1) for seed in range(2)]
+    runs.append(run("a", 1, seconds=2, machine="m", threads=2))
+    assert (board(runs)["a"]["seconds"], board(runs, "seconds")["a"]["mean"]) == (4, 4)
+
+
+def test_unlabelled_data_cannot_be_ranked():
+    unlabelled = run("a", None, seed=1, k_true=None, status="ok")
+    assert board([run("a", 0.5), unlabelled])["a"]["datasets"] == 1
+    with pytest.raises(SpecError, match="no labels"):
+        board([unlabelled])
+
+
+def test_a_dataframe_gives_the_same_leaderboard():
+    runs = runs_of(np.random.default_rng(0).random((2, 2, 3)))
+    assert report(frame_of(runs)).records == report(runs).records

@@ -11,9 +11,9 @@ from PIL import Image
 import dpgen
 from dpgen.model.scene import Scene
 from dpgen.reporting.pictures import View, draw_dataset, draw_scene, draw_stick, save
-from dpgen.reporting.pictures.matched import MatchedLabels
 from dpgen.reporting.pictures.colours import NOISE, colours
 from dpgen.reporting.pictures.film import frame_counts
+from dpgen.reporting.pictures.matched import MatchedLabels
 
 
 def words(figure):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dpgen.evaluation.records import AlgorithmRecord, Run
-from dpgen.generation.origin import DatasetRecord
+from dpgen.generation.origin import DatasetRecord, Imported
 from dpgen.reporting.wording import shortened
 from dpgen.storage.writing import folder_name
 
@@ -24,7 +24,10 @@ def settings_of(run: Run) -> Settings:
 
 def dataset_name(dataset: DatasetRecord) -> str:
     """A dataset is known by its folder's name, wherever that folder is and whether or not it was stored."""
-    return dataset.folder.name if dataset.folder else folder_name(dict(dataset.origin.spec))
+    if dataset.folder:
+        return dataset.folder.name
+    origin = dataset.origin
+    return f"{origin.source}-{origin.content[:8]}" if isinstance(origin, Imported) else folder_name(dict(origin.spec))
 
 
 def as_json(value: Any) -> str:

@@ -68,7 +68,7 @@ def clusters_found(ranking: Ranking) -> Chart:
     datasets, figures = ranking.matrix.datasets, []
     for _, algorithm, look in drawn(ranking):
         counts = Counter(
-            (dataset.k_true, run.scores["k_found"]) for dataset in cases for run in dataset.finished(algorithm)
+            (dataset.k_true, run.scores["k_found"]) for dataset in datasets for run in dataset.finished(algorithm)
         )
         points, runs = np.reshape(list(counts), (-1, 2)), np.array(list(counts.values()))
         figure, ax = canvas("true clusters", "found", name_of(algorithm), (3.2, 2.7))
@@ -87,7 +87,7 @@ def clusters_found(ranking: Ranking) -> Chart:
 def recovery(ranking: Ranking) -> Iterator[Chart]:
     datasets = ranking.matrix.datasets
     sizes: list[dict[str, list[int]]] = [
-        next((run.scores["recovery"] for run in dataset.runs if run.scores["recovery"]), {}) for dataset in cases
+        next((run.scores["recovery"] for run in dataset.runs if run.scores["recovery"]), {}) for dataset in datasets
     ]
     totals = {band: sum(known[band][1] for known in sizes if band in known) for band in SIZE_BANDS}
     bands = [band for band, total in totals.items() if total]

@@ -61,9 +61,7 @@ def counting_rule(matrix: ScoreMatrix) -> str:
     if matrix.metric.worst == 1:
         worst = "1"
     elif matrix.metric.worst is None:
-        worst = (
-            f"{number(matrix.worst[0])}, the worst of any run; as it might have cost more, fewer such runs rank first"
-        )
+        worst = f"{number(matrix.worst[0])}, the worst of any run; as it might be worse, fewer such runs rank first"
     return f"A run that failed, timed out, was skipped or is missing, or whose score is undefined, counts as {worst}."
 
 
@@ -114,13 +112,11 @@ def units(ranking: Ranking) -> str:
     text = f"A test across scenarios needs {verdicts.fewest} of them, and these runs have {len(matrix.scenarios)}."
     if noun == "seed":
         text += (
-            f" So the tests count each seed once{', by its mean over the scenarios' if several else ''}, and speak only for "
-            f"{'these scenarios' if several else 'this scenario'}."
+            f" So the tests count each seed once{', by its mean over the scenarios' if several else ''}, "
+            f"and speak only for {'these scenarios' if several else 'this scenario'}."
         )
     if matrix.blocks < verdicts.fewest:
-        text += (
-            f" With {counted(matrix.blocks, noun)} no difference can be shown: that takes at least {verdicts.fewest}."
-        )
+        text += f" With {counted(matrix.blocks, noun)} no difference can be shown: that takes {verdicts.fewest}."
     return text
 
 
