@@ -11,7 +11,7 @@ from dpgen.arrays import Floats, Ints
 from dpgen.model.scene import Scene
 from dpgen.reporting.pictures.colours import colours
 from dpgen.reporting.pictures.marks import MOST_MEANS, POINTS
-from dpgen.reporting.pictures.view import View
+from dpgen.reporting.pictures.projection import Projection
 from dpgen.reporting.wording import counted
 
 BLANK = -1
@@ -24,7 +24,7 @@ class TextScreen:
         self._live = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
         self._coloured = self._live and not os.environ.get("NO_COLOR")
 
-    def show(self, scene: Scene, view: View) -> None:
+    def show(self, scene: Scene, view: Projection) -> None:
         columns, rows = shutil.get_terminal_size()
         height = max(5, min(rows - OTHER_LINES, 40))
         width = max(10, min(columns - 3, 4 * height))
@@ -50,7 +50,7 @@ class TextScreen:
             marker, pieces[column] = " " * (1 + column) + "v", scene.labels[-1]  # even if thinner than a character
         return [marker, f"[{self._line(pieces, np.zeros(width, dtype=bool), solid=True)}]"]
 
-    def _plot(self, scene: Scene, view: View, width: int, height: int) -> list[str]:
+    def _plot(self, scene: Scene, view: Projection, width: int, height: int) -> list[str]:
         grid, capital = np.full((height, width), BLANK), np.zeros((height, width), dtype=bool)
         labels = scene.labels[-POINTS:]
         cells, inside = _cells(scene.X[-POINTS:], view, width, height)
@@ -77,7 +77,7 @@ class TextScreen:
         return text
 
 
-def _cells(X: Floats, view: View, width: int, height: int) -> tuple[tuple[Ints, Ints], np.ndarray]:
+def _cells(X: Floats, view: Projection, width: int, height: int) -> tuple[tuple[Ints, Ints], np.ndarray]:
     """The rows, counted from the bottom, and columns of the points that are in the frame, and which those are."""
     places, inside = view.project(X)
     shares = np.minimum((places[inside] - view.low) / (view.high - view.low), 1 - 1e-9)

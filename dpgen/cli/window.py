@@ -9,11 +9,11 @@ from typing import Any
 from dpgen.errors import SpecError
 from dpgen.model.scene import Scene
 from dpgen.reporting.pictures.colours import FAINT
+from dpgen.reporting.pictures.projection import Projection
 from dpgen.reporting.pictures.stage import draw_scene, set_stage
-from dpgen.reporting.pictures.view import View
 
 
-def open_window(view: View, heading: str, wanted: bool | None) -> "Window | None":
+def open_window(view: Projection, heading: str, wanted: bool | None) -> "Window | None":
     """A window if one is ``wanted``; when that is unset, if a person at a display would see it."""
     remote = "SSH_CONNECTION" in os.environ and "DISPLAY" not in os.environ
     if wanted is False or (wanted is None and (remote or not (sys.stdin.isatty() and sys.stdout.isatty()))):
@@ -31,7 +31,7 @@ def open_window(view: View, heading: str, wanted: bool | None) -> "Window | None
 
 
 class Window:
-    def __init__(self, figure: Any, view: View, heading: str) -> None:
+    def __init__(self, figure: Any, view: Projection, heading: str) -> None:
         self._canvas, self._ax = figure.canvas, set_stage(figure, view, heading)
         self._typed = figure.text(0.98, 0.98, "", ha="right", va="top", color=FAINT, size="x-large")
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
@@ -41,7 +41,7 @@ class Window:
         self._canvas.manager.show()
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def show(self, scene: Scene, view: View) -> None:
+    def show(self, scene: Scene, view: Projection) -> None:
         draw_scene(self._ax, scene, view)
         self._canvas.draw_idle()
         print(scene.title)

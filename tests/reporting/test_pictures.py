@@ -10,7 +10,7 @@ from PIL import Image
 
 import dpgen
 from dpgen.model.scene import Scene
-from dpgen.reporting.pictures import View, draw_dataset, draw_scene, draw_stick, save
+from dpgen.reporting.pictures import Projection, draw_dataset, draw_scene, draw_stick, save
 from dpgen.reporting.pictures.colours import NOISE, colours
 from dpgen.reporting.pictures.film import frame_counts
 from dpgen.reporting.pictures.matched import MatchedLabels
@@ -99,7 +99,7 @@ def test_a_small_cluster_beside_a_dominant_one_stays_in_the_frame():
 
 @pytest.mark.parametrize(("stretch", "ratio"), [(2, 1), (1000, 1000)])
 def test_axes_share_a_scale_unless_that_flattens_the_picture(stretch, ratio):
-    view = View.of(np.array([[0.0, 0], [1, stretch]]))
+    view = Projection.of(np.array([[0.0, 0], [1, stretch]]))
     assert view.high - view.low == pytest.approx(1.08 * stretch / np.array([ratio, 1]))
 
 
@@ -108,7 +108,7 @@ def test_projection_finds_the_clusters_among_louder_noise():
     means = np.zeros((3, 12))
     means[1, 4] = means[2, 7] = 5
     X = means[labels] + np.random.default_rng(0).normal(0, np.where(means.any(axis=0), 0.3, 4), (900, 12))
-    view = View.of(X, labels, means)
+    view = Projection.of(X, labels, means)
     assert (view.directions[[4, 7]] ** 2).sum() > 1.98
     assert all("projected from 12 dimensions" in name for name in view.names)
 

@@ -52,7 +52,7 @@ class Times:
 
 class Ranking:
     def __init__(self, runs: Iterable[Run], metric: str) -> None:
-        self.metric, runs = metric_named(metric), list(runs)
+        self.metric = metric_named(metric)
         chosen, self.left_out = comparable(runs, self.metric)
         self.outdated = outdated(chosen)
         self.matrix = matrix = ScoreMatrix(chosen, self.metric)

@@ -82,9 +82,9 @@ def _has(fact: Settings, key: str, values: list[Any]) -> bool:
     return key in fact and fact[key] in values
 
 
-def comparable(runs: Iterable[Run], metric: Metric) -> tuple[list[Run], list[str]]:
+def comparable(given: Iterable[Run], metric: Metric) -> tuple[list[Run], list[str]]:
     """The runs that can be ranked together by a metric, and a sentence about each kind that cannot."""
-    runs, older = split_superseded(runs)
+    runs, older = split_superseded(given)
     if not runs:
         raise SpecError("there are no runs to compare")
     notes = [f"Left out, since newer code has superseded them: {_versions(older)}."] if older else []

@@ -11,7 +11,7 @@ from dpgen.reporting.comparison.matrix import AlgorithmRuns, ScoreMatrix
 from dpgen.reporting.comparison.ranking import Ranking
 from dpgen.reporting.document.blocks import Chart
 from dpgen.reporting.document.canvas import ChartFigure, name_of
-from dpgen.reporting.pictures import View, draw_points
+from dpgen.reporting.pictures import Projection, draw_points
 from dpgen.reporting.pictures.colours import FAINT
 from dpgen.reporting.pictures.marks import dot_area
 from dpgen.reporting.pictures.matched import MatchedLabels
@@ -60,7 +60,7 @@ def _picture(matrix: ScoreMatrix, algorithm: AlgorithmRuns, row: int, run: Run) 
     data, predicted = StoredDataset(run.dataset.folder), read_labels(run.predictions.parent)
     rows, X, truth = data.sample(POINTS)
     labels = MatchedLabels.of(data.labels, predicted).renamed(predicted[rows])
-    view, area = View.of(X, truth, data.table.get("mean", X[:0])), dot_area(len(X)) / 2.5
+    view, area = Projection.of(X, truth, data.table.get("mean", X[:0])), dot_area(len(X)) / 2.5
 
     figure = ChartFigure(figsize=(4.8, 3.1))
     left, right = figure.subplots(

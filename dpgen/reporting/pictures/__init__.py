@@ -6,12 +6,12 @@ from dpgen.reporting.pictures.draws import gallery
 from dpgen.reporting.pictures.files import picture_path, save
 from dpgen.reporting.pictures.film import animate
 from dpgen.reporting.pictures.marks import draw_means, draw_points, draw_stick, stick_above
+from dpgen.reporting.pictures.projection import Projection
 from dpgen.reporting.pictures.stage import draw_scene
-from dpgen.reporting.pictures.view import View
 
 __all__ = [
+    "Projection",
     "Scene",
-    "View",
     "animate",
     "draw_dataset",
     "draw_means",

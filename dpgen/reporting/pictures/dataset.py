@@ -29,7 +29,7 @@ from dpgen.reporting.pictures.marks import (
     stick_above,
 )
 from dpgen.reporting.pictures.matched import MatchedLabels
-from dpgen.reporting.pictures.view import View
+from dpgen.reporting.pictures.projection import Projection
 from dpgen.reporting.wording import counted, shortened
 
 MOST_NAMES = 12
@@ -52,20 +52,20 @@ class _Shown:
         rows, X, labels = data.sample(min(whole("points", points, high=MAX_POINTS), most_points(data.dim)))
         return cls(data, rows, X, labels, data.table.get("mean", X[:0]))
 
-    def view(self) -> View:
-        return View.of(self.X, self.labels, self.means, self.data.column_names)
+    def view(self) -> Projection:
+        return Projection.of(self.X, self.labels, self.means, self.data.column_names)
 
     def heaviest(self) -> Ints:
         """The clusters whose means are marked."""
         return np.argsort(-self.data.table.get("size", np.empty(0)), kind="stable")[:MOST_MEANS]
 
-    def draw(self, ax: Axes, view: View) -> None:
+    def draw(self, ax: Axes, view: Projection) -> None:
         draw_points(ax, self.X, self.labels, view)
         marked = self.heaviest()
         draw_means(ax, self.means[marked], marked, view)
 
 
-def draw_dataset(ax: Axes, data: Dataset, view: View | None = None, *, points: int = POINTS) -> View:
+def draw_dataset(ax: Axes, data: Dataset, view: Projection | None = None, *, points: int = POINTS) -> Projection:
     """Draw at most ``points`` rows by true cluster, with the means. Pass the view on to draw other data alike."""
     shown = _Shown.of(data, points)
     view = view or shown.view()
@@ -105,7 +105,7 @@ def plot(
     return figure
 
 
-def _draw_prediction(stick: Axes, ax: Axes, shown: _Shown, view: View, predicted: Ints, name: str) -> list[Any]:
+def _draw_prediction(stick: Axes, ax: Axes, shown: _Shown, view: Projection, predicted: Ints, name: str) -> list[Any]:
     """Returns what it adds to the legend."""
     if len(predicted) != shown.data.n:
         raise SpecError(f"the dataset has {shown.data.n:,} rows and predicted has {len(predicted):,} labels")

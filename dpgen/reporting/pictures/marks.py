@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from dpgen.arrays import Floats, Ints
 from dpgen.reporting.pictures.colours import FAINT, INK, colours
-from dpgen.reporting.pictures.view import View
+from dpgen.reporting.pictures.projection import Projection
 from dpgen.reporting.wording import counted
 
 POINTS = 20_000
@@ -28,7 +28,7 @@ def dot_area(points: int) -> float:
 
 
 def draw_points(
-    ax: Axes, X: Floats, labels: Ints, view: View, wrong: np.ndarray | None = None, area: float | None = None
+    ax: Axes, X: Floats, labels: Ints, view: Projection, wrong: np.ndarray | None = None, area: float | None = None
 ) -> None:
     """Rows X (n, dim) in their labels' colours: a scatter, or a stacked histogram for dim=1.
 
@@ -71,7 +71,7 @@ def _scatter(ax: Axes, places: Floats, labels: Ints, wrong: np.ndarray, area: fl
         )
 
 
-def _histogram(ax: Axes, values: Floats, labels: Ints, wrong: np.ndarray, view: View) -> None:
+def _histogram(ax: Axes, values: Floats, labels: Ints, wrong: np.ndarray, view: Projection) -> None:
     bins = int(np.clip(3 * len(values) ** 0.5, 40, 120))
     width = (view.high[0] - view.low[0]) / bins
     columns = np.minimum((values - view.low[0]) // width, bins - 1).astype(int)
@@ -91,7 +91,7 @@ def _boxes(left: Floats, right: Floats, bottom: Floats | Ints, top: Floats | Int
 
 
 def draw_means(
-    ax: Axes, means: Floats, labels: Ints, view: View, used: np.ndarray | None = None, scale: float = 1
+    ax: Axes, means: Floats, labels: Ints, view: Projection, used: np.ndarray | None = None, scale: float = 1
 ) -> None:
     """Means (K, dim) as ringed discs, which are hollow where ``used`` is false."""
     places, inside = view.project(means)

@@ -20,10 +20,10 @@ from dpgen.reporting.pictures.marks import (
     key_entry,
     stick_above,
 )
-from dpgen.reporting.pictures.view import View
+from dpgen.reporting.pictures.projection import Projection
 
 
-def view_of(scenes: Sequence[Scene]) -> View:
+def view_of(scenes: Sequence[Scene]) -> Projection:
     """One view for them all. Each mean counts as a point too, so that those not in use get into the frame."""
     X, labels, means, offset = [], [], [], 0
     for scene in scenes:
@@ -33,10 +33,10 @@ def view_of(scenes: Sequence[Scene]) -> View:
         labels.append(index + offset)
         means.append(scene.means[kept])
         offset += len(kept)
-    return View.of(np.concatenate(X), np.concatenate(labels), np.concatenate(means))
+    return Projection.of(np.concatenate(X), np.concatenate(labels), np.concatenate(means))
 
 
-def draw_scene(ax: Axes, scene: Scene, view: View | None = None, *, latest: bool = True) -> Axes:
+def draw_scene(ax: Axes, scene: Scene, view: Projection | None = None, *, latest: bool = True) -> Axes:
     """Draw the points and means on ``ax``, in place of any earlier scene, and return the stick's Axes above it.
 
     With ``latest``, the last uniform draw is marked on the stick and its point is ringed.
@@ -63,7 +63,7 @@ def draw_scene(ax: Axes, scene: Scene, view: View | None = None, *, latest: bool
     return stick
 
 
-def set_stage(figure: Figure, view: View, heading: str) -> Axes:
+def set_stage(figure: Figure, view: Projection, heading: str) -> Axes:
     """Lay out an empty figure for scenes, once, so that nothing shifts between them."""
     figure.set_size_inches((6.4, 5.6) if view.is_line else (6.0, 6.8))
     ax = figure.add_axes((0.13, 0.17, 0.82, 0.66) if view.is_line else (0.13, 0.135, 0.8, 0.706))

@@ -15,7 +15,7 @@ WITHIN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Projection:
     """What pictures share when they are to be compared. It has one axis for dim=1, else two."""
 
     directions: Floats  # (dim, axes)
@@ -26,7 +26,7 @@ class View:
     @classmethod
     def of(
         cls, X: Floats, labels: Ints | None = None, means: Floats | None = None, names: Sequence[str] | None = None
-    ) -> "View":
+    ) -> "Projection":
         """A view that suits the rows X (n, dim), whose ``labels`` index ``means`` (K, dim).
 
         Named columns are taken to have units of their own. Otherwise both axes get one scale, unless
