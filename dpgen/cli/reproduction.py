@@ -82,8 +82,7 @@ def _prerequisite(run: Run, recipe: Settings | None) -> str | None:
 def _algorithm(algorithm: AlgorithmRecord) -> Settings:
     target, arguments = algorithm_keys(algorithm)
     keys: Settings = {"algorithm" if target in registered("algorithm") else "algorithm._target_": target or PLACEHOLDER}
-    named = {"name": None if algorithm.name == target else algorithm.name, "version": algorithm.version}
-    arguments |= {key: value for key, value in named.items() if value is not None}
+    arguments |= {} if algorithm.name == target else {"name": algorithm.name}
     keys |= {f"algorithm.{key}": value for key, value in arguments.items()}
     return keys | ({"preprocess": steps_of(algorithm)} if algorithm.preprocess else {})
 

@@ -32,13 +32,15 @@ def dataset_keys(run: Run) -> Settings | None:
 def algorithm_keys(algorithm: AlgorithmRecord) -> tuple[str | None, Settings]:
     """A built-in's name or an import path, and what to give it. None if the user's own code must be named."""
     target = algorithm.target or algorithm.name
+    version = {"version": algorithm.version} if algorithm.version else {}
+    settings = dict(algorithm.parameters) | version
     if algorithm.kind == "program":
-        return "command", _without(dict(algorithm.parameters), defaults_of("algorithm", "command")) | {"run": target}
+        return "command", {"run": target} | _without(settings, defaults_of("algorithm", "command"))
     if algorithm.kind == "builtin" and target in registered("algorithm"):
-        return target, _without(dict(algorithm.parameters), defaults_of("algorithm", target))
+        return target, _without(settings, defaults_of("algorithm", target))
     if algorithm.target and algorithm.arguments is not None and "<" not in target and "__main__" not in target:
-        return target, dict(algorithm.arguments)
-    return None, dict(algorithm.arguments or algorithm.parameters)
+        return target, dict(algorithm.arguments) | version
+    return None, settings
 
 
 def steps_of(algorithm: AlgorithmRecord) -> list[Any]:
@@ -93,14 +95,16 @@ def python_calls(runs: list[Run]) -> list[str]:
     """Comments mark the calls that need something that is not stored."""
     limits, jobs = time_limits(runs), []
     for run in runs:
-        if run.algorithm.kind != "labels":
+        algorithm = run.algorithm
+        if algorithm.kind != "labels":
             keys = None if is_reseeded(run) else dataset_keys(run)
             data = _nested(keys) if keys else {"data": str(run.dataset.folder or "YOUR_DATA"), "seed": run.seed}
-            options = {"preprocess": steps_of(run.algorithm), "timeout": limits.get(run)}
-            jobs.append(data | {"algorithm": _algorithm_node(run.algorithm), "options": options})
-    calls = map(_benchmark_call, merged(jobs, lambda key, value: key != "options"))
+            options = {"preprocess": steps_of(algorithm), "timeout": limits.get(run)}
+            jobs.append(data | {"algorithm": [algorithm.name, _algorithm_node(algorithm)], "options": options})
+    calls = map(_call, merged(jobs, lambda key, value: key not in ("algorithm", "options")))
     scored = dict.fromkeys(run.algorithm.name for run in runs if run.algorithm.kind == "labels")
-    return ["import dpgen", *calls, *(comment(f"the labels of {name} were made elsewhere") for name in scored)]
+    lines = [comment(call) if "YOUR_" in call else call for call in calls]
+    return ["import dpgen", *lines, *(comment(f"the labels of {name} were made elsewhere") for name in scored)]
 
 
 def _nested(keys: Settings) -> Settings:
@@ -115,14 +119,14 @@ def _algorithm_node(algorithm: AlgorithmRecord) -> Any:
     target, arguments = algorithm_keys(algorithm)
     if target in registered("algorithm"):
         return {"name": target, **arguments} if arguments else target
-    return {"_target_": target or "YOUR_CODE", "name": algorithm.name, **arguments}
+    return {"_target_": target or "YOUR_CODE", **arguments}
 
 
-def _benchmark_call(sweep: Sweep) -> str:
-    algorithms, (options,) = sweep.pop("algorithm"), sweep.pop("options")
-    data: Any = {key: values if len(values) > 1 else values[0] for key, values in sweep.items()}
+def _call(sweep: Sweep) -> str:
+    ((name, node),), (options,) = sweep.pop("algorithm"), sweep.pop("options")
+    keywords = "".join(f", {key}={value!r}" for key, value in options.items() if value)
     if "data" in sweep:
-        data, options = data["data"], options | {"seed": data["seed"]}
-    keywords = [f"{key}={value!r}" for key, value in options.items() if value not in (None, [])]
-    call = f"dpgen.benchmark({', '.join([repr(data), repr(algorithms), *keywords])})"
-    return comment(call) if "YOUR_" in call else call
+        call = f"dpgen.evaluate(dpgen.load(folder), {node!r}, name={name!r}, seed=seed{keywords})"
+        return f"[{call} for folder in {sweep['data']!r} for seed in {sweep['seed']!r}]"
+    keys = {key: values if len(values) > 1 else values[0] for key, values in sweep.items()}
+    return f"dpgen.benchmark({keys!r}, {node if node == name else {name: node}!r}{keywords})"

@@ -103,6 +103,8 @@ def comparable(given: Iterable[Run], metric: Metric) -> tuple[list[Run], list[st
         leave_out([run for run in runs if run.given_k], "the true number of clusters was given")
     if metric.name in COSTS:
         leave_out([run for run in runs if run.ok and metric.of(run) is None], "the cost was never measured")
+        if not any(run.ok for run in runs):
+            raise SpecError(f"no run has a value of metric={metric.name}")
     if metric.needs == "probabilities":
         soft = {run.algorithm.identity for run in runs if metric.of(run) is not None}
         hard = [run for run in runs if run.algorithm.identity not in soft]
