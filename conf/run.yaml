@@ -15,6 +15,7 @@
 #                    fields are set as algorithm.n_components=50
 #                    your own: algorithm._target_=module.Class, or
 #                    algorithm=command algorithm.run='Rscript fit.R {input} {output}'
+#   preprocess=      steps before the algorithm, as [standardize,pca]
 #   timeout=         seconds after which a fit is stopped
 #   plot=false       true also saves a picture of the answer beside the truth
 # <common keys>
@@ -37,5 +38,6 @@ defaults:
   - _self_
 
 data: null
+preprocess: null
 timeout: null
 plot: false

@@ -10,6 +10,7 @@
 #   scenario=        only this one
 #   metric=ari       or ami, nca, accuracy
 #   file=            also save the leaderboard and its tests, as .md, .tex or .csv
+#   preprocess=      steps before the algorithm, as [standardize,pca]
 #   timeout=120      seconds after which a fit is stopped
 # <common keys>
 
@@ -23,4 +24,5 @@ subset: all
 scenario: null
 metric: ari
 file: null
+preprocess: null
 timeout: 120

@@ -9,6 +9,7 @@
 #   seed=0 repeats=1 each seed draws another twin from the posterior
 #   file=            the side-by-side picture; in the twin's folder when unset
 #   algorithm=       also run this on each twin: <algorithm>
+#   preprocess=      steps before the algorithm, as [standardize,pca]
 #   timeout=         seconds after which a fit is stopped
 # <common keys>
 
@@ -23,4 +24,5 @@ seed: 0
 repeats: 1
 file: null
 algorithm: null
+preprocess: null
 timeout: null

@@ -1,13 +1,18 @@
 from .errors import DamagedError as DamagedError
 from .errors import SpecError as SpecError
+from .evaluation.algorithms import Algorithm as Algorithm
+from .evaluation.algorithms import Fit as Fit
+from .evaluation.algorithms import Given as Given
 from .evaluation.algorithms.bgm import BGM as BGM
 from .evaluation.algorithms.bgm import DefaultBGM as DefaultBGM
+from .evaluation.algorithms.builtin import Builtin as Builtin
 from .evaluation.algorithms.command import Command as Command
-from .evaluation.rows import Result as Result
 from .evaluation.results import load_results as load_results
+from .evaluation.rows import Result as Result
 from .evaluation.runner import evaluate as evaluate
 from .evaluation.scores import Scores as Scores
 from .evaluation.scores import score as score
+from .evaluation.steps import Step as Step
 from .evaluation.twins import Twins as Twins
 from .generation.dataset import Dataset as Dataset
 from .generation.generating import generate as generate
@@ -49,5 +54,7 @@ from .storage.exchange.labels import read_labels as read_labels
 from .storage.reading import load as load
 from .storage.verifying import verify as verify
 from .storage.writing import write as write
+from .studies.suite import suite as suite
+from .studies.sweep import benchmark as benchmark
 
 __version__: str

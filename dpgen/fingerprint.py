@@ -81,6 +81,12 @@ def is_library(module: str) -> bool:
     return package in TRUSTED or package in sys.stdlib_module_names or package == "dpgen" or is_installed(file)
 
 
+def is_importable(module: str) -> bool:
+    """Whether another process would find a module by its name, as it would not a notebook or a script."""
+    package = module.partition(".")[0]
+    return package != "__main__" and any(finder.find_spec(package, None) for finder in sys.meta_path)
+
+
 class Snapshot:
     """All that a value holds in memory, through the user's own functions, classes and modules that it reaches.
 
@@ -148,14 +154,14 @@ class Snapshot:
     def _parts(self, definition: Any) -> Iterator[str | None]:
         is_module = isinstance(definition, ModuleType)
         module = definition.__name__ if is_module else str(definition.__module__)
-        if module in sys.modules:
+        if module in sys.modules and "<" not in getattr(definition, "__qualname__", ""):
             self.modules.add(module)
         yield module if is_module else f"{module}.{definition.__qualname__}"
         if isinstance(definition, FunctionType):
             yield from self._function_parts(definition)
         elif is_module and not is_library(module):
             yield from self._members(definition)
-        elif not is_module and not (is_library(module) and module != "builtins") and definition.__flags__ & _HEAP_TYPE:
+        elif not is_module and (not is_library(module) or _is_homeless(definition)):
             yield self._hash(definition.__bases__)
             yield from self._members(definition)
 
@@ -167,9 +173,10 @@ class Snapshot:
             return
         for name in ("__code__", "__defaults__", "__kwdefaults__"):
             yield self._bind(function, name, getattr(function, name))
+        owner = sys.modules.get(home) if home in self.modules and is_importable(home) else None
         for name in dict.fromkeys(_names(function.__code__)):
             if name in function.__globals__ and not name.startswith("__"):
-                yield self._bind(sys.modules.get(home), name, function.__globals__[name])
+                yield self._bind(owner, name, function.__globals__[name])
         imported = [sys.modules.get(name) for name in _imports(function.__code__)]
         yield self._hash([module for module in imported if module and not is_library(module.__name__)])
 
@@ -183,14 +190,20 @@ class Snapshot:
         hashed = self._hash([name, value])
         if hashed is None:
             self.opaque = type(value).__name__
-        # What stands under its own name is made by the import itself.
-        elif owner and owner is not sys.modules["__main__"] and getattr(value, "__name__", None) != name:
+        elif owner and not _is_definition(name, value):
             self.bindings.append((owner, name, value))
         return hashed
 
 
-_HEAP_TYPE = 1 << 9
-"""The flag of a class that was made by a class statement."""
+def _is_definition(name: str, value: Any) -> bool:
+    """A function or class under its own name, or a property: importing makes these again."""
+    is_descriptor = hasattr(type(value), "__get__") and not isinstance(value, FunctionType)
+    return is_descriptor or getattr(value, "__name__", None) == name
+
+
+def _is_homeless(kind: type) -> bool:
+    """A class that ``exec`` made passes for one of Python's own."""
+    return kind.__module__ == "builtins" and any(isinstance(member, FunctionType) for member in vars(kind).values())
 
 
 def _is_unseeded(generator: np.random.Generator) -> bool:

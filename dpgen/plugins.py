@@ -10,6 +10,7 @@ import importlib
 import inspect
 import math
 import pkgutil
+import sys
 from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
@@ -130,7 +131,7 @@ def import_path(target: Any) -> str:
     """The shortest path to a class or function: sklearn.cluster.Birch, without its private module."""
     parts, name = str(target.__module__).split("."), target.__qualname__
     for length in range(1, len(parts)):
-        if getattr(importlib.import_module(".".join(parts[:length])), name, None) is target:
+        if getattr(sys.modules.get(".".join(parts[:length])), name, None) is target:
             return ".".join([*parts[:length], name])
     return ".".join([*parts, name])
 
@@ -149,6 +150,18 @@ def defaults_of(group: str, name: str) -> dict[str, Any]:
     """The default of each field of a built-in plug-in, as JSON values."""
     fields = dataclasses.fields(registered(group)[name])
     return {field.name: plain(field.default) for field in fields if field.default is not dataclasses.MISSING}
+
+
+def without_defaults(target: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a class or function must be given: those that it takes, and that differ from its defaults."""
+    parameters = parameters_of(target) or {}
+    takes_any = not parameters or any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    defaults = {name: plain(p.default) for name, p in parameters.items() if p.default is not p.empty}
+    return {
+        name: value
+        for name, value in settings.items()
+        if (takes_any or name in parameters) and (name not in defaults or defaults[name] != value)
+    }
 
 
 def settings_of(plugin: Any) -> dict[str, Any]:

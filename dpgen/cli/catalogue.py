@@ -1,10 +1,9 @@
 """The commands and their help. Each has a YAML file in conf/, whose opening comment is its help."""
 
 from itertools import takewhile
-from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+from dpgen.resources import CONF
+
 DEFAULT_COMMAND = "run"
 
 

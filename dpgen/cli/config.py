@@ -5,9 +5,6 @@ for each job, which costs microseconds where composing again would cost tens of 
 """
 
 import copy
-import dataclasses
-import itertools
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,16 +19,14 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from dpgen.checks import one_of
-from dpgen.cli.catalogue import CONF
 from dpgen.cli.job import Job
-from dpgen.cli.overrides import MAX_JOBS, TEXT_KEYS, TEXT_LIST_KEYS, Override, read_filter, read_override
+from dpgen.cli.overrides import TEXT_KEYS, TEXT_LIST_KEYS, Override, read_filter, read_override
 from dpgen.errors import SpecError
-from dpgen.generation.spec import Spec
+from dpgen.generation.spec import spec_defaults
+from dpgen.resources import CONF
+from dpgen.studies.sweep import combinations
 
-SPEC_DEFAULTS = {"alpha": None} | {
-    entry.name: entry.default for entry in dataclasses.fields(Spec) if entry.default is not dataclasses.MISSING
-}
-ConfigStore.instance().store(name="_spec", node=SPEC_DEFAULTS)
+ConfigStore.instance().store(name="_spec", node={k: v for k, v in spec_defaults().items() if not (CONF / k).is_dir()})
 
 
 @dataclass
@@ -69,13 +64,11 @@ class Invocation:
         typed = [read_override(text, self.command, self.multirun) for text in arguments if not self._is_filter(text)]
         filters = [read_filter(text, self.command) for text in arguments if self._is_filter(text)]
         overrides = list({override.key: override for override in typed}.values())  # the last one wins
-        if math.prod(len(override.values) for override in overrides) > MAX_JOBS:
-            raise SpecError(f"a sweep may have at most {MAX_JOBS:,} jobs; list fewer values")
+        every = combinations({override.key: override.values for override in overrides})
         groups = {override.key for override in overrides if self._check_group(override)}
         swept = [override.key for override in overrides if len(override.values) > 1]
         jobs: list[Job] = []
-        for values in itertools.product(*(override.values for override in overrides)):
-            chosen = {override.key: value for override, value in zip(overrides, values, strict=True)}
+        for chosen in every:
             config = self._job_config(chosen, groups)
             if filters:
                 config["where"] = {override.key: override.values for override in filters}

@@ -12,12 +12,13 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.callbacks import Callbacks
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.plugins import Plugins
+from hydra.experimental.callback import Callback
 from hydra.types import HydraContext
 
 from dpgen.cli.config import Invocation, quoted
@@ -32,7 +33,7 @@ ENDED = {"BF", "CA", "CD", "DL", "F", "NF", "OOM", "PR", "TO"}
 """Slurm's codes for a job that will not run again."""
 
 
-class _Errand:
+class _JobRunner:
     """The function that a launcher calls: for the job of its index, or, given ``shared`` jobs, for all it can claim."""
 
     def __init__(self, folder: Path, shared: int) -> None:
@@ -59,7 +60,8 @@ class _Errand:
             except FileNotFoundError:  # another has it
                 return
         job, tasks = pickle.loads(file.read_bytes())
-        draft.write_bytes(pickle.dumps([outcome for task in tasks for outcome in attempt(job, task)]))
+        with redirect_stdout(sys.stderr if job["json"] else sys.stdout):
+            draft.write_bytes(pickle.dumps([outcome for task in tasks for outcome in attempt(job, task)]))
         draft.replace(self.folder / "done" / str(index))
 
     def _die_with_owner(self, busy: threading.Event) -> None:
@@ -68,6 +70,10 @@ class _Errand:
             if os.getppid() != self.owner or (not self.folder.exists() and busy.is_set()):
                 os._exit(1)
             time.sleep(0.2)
+
+
+class _NoCallbacks(Callback):
+    """What a launcher calls around each job."""
 
 
 class _Launch(threading.Thread):
@@ -89,9 +95,9 @@ class _Launch(threading.Thread):
             if self._slurm_name
             else min(jobs, wanted if isinstance(wanted, int) and wanted > 0 else thread_count())
         )
-        context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
+        context = HydraContext(GlobalHydra.instance().config_loader(), _NoCallbacks())  # type: ignore[arg-type]
         self._launcher = Plugins.instance().instantiate_launcher(
-            context, _Errand(folder, 0 if self._slurm_name else jobs), config
+            context, _JobRunner(folder, 0 if self._slurm_name else jobs), config
         )
         self._overrides = [[f"+job_index={index}"] for index in range(launched)]
 

@@ -7,11 +7,13 @@ import os
 import signal
 import sys
 import warnings
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import NoReturn
 
-from dpgen.cli.catalogue import CONF, DEFAULT_COMMAND, commands, help_text
+from dpgen.cli.catalogue import DEFAULT_COMMAND, commands, help_text
 from dpgen.errors import SpecError
+from dpgen.resources import CONF
 
 
 class _Parser(argparse.ArgumentParser):
@@ -66,11 +68,12 @@ def _execute(options: argparse.Namespace) -> int:
         command = importlib.import_module(f"dpgen.cli.commands.{options.command}")
         if hasattr(command, "split"):
             jobs = [part for job in jobs for part in command.split(job)]
-        outcomes, stdout = [], sys.stdout  # a job on another thread may redirect it
-        for outcome in run_jobs(invocation, jobs, command.tasks):
-            outcomes.append(outcome)
-            if as_json:
-                print(json.dumps(outcome.row, allow_nan=False), file=stdout, flush=True)
+        outcomes, stdout = [], sys.stdout
+        with redirect_stdout(sys.stderr if as_json else stdout):  # a user's own code may print
+            for outcome in run_jobs(invocation, jobs, command.tasks):
+                outcomes.append(outcome)
+                if as_json:
+                    print(json.dumps(outcome.row, allow_nan=False), file=stdout, flush=True)
     if not as_json and (text := command.show(sorted(outcomes, key=lambda outcome: outcome.job.index))):
         print(text)
     return int(any(outcome.row.get("status") in ("failed", "timeout") for outcome in outcomes))

@@ -11,6 +11,7 @@ from hydra.core.override_parser.types import QuotedString
 from hydra.errors import HydraException
 
 from dpgen.errors import SpecError
+from dpgen.studies.sweep import MAX_JOBS
 
 TEXT_KEYS = frozenset({"out", "data", "file", "labels", "label", "column", "name", "mixture", "run"}) | {
     f"algorithm.{field}" for field in ("run", "name", "version")
@@ -19,7 +20,6 @@ TEXT_KEYS = frozenset({"out", "data", "file", "labels", "label", "column", "name
 SWEPT_TEXT_KEYS = frozenset({"data", "labels", "mixture"})
 TEXT_LIST_KEYS = frozenset({"columns"})
 TEXT_FILTERS = frozenset({"algorithm", "algorithm.code", "dataset", "machine", "mixture.of", "source"})
-MAX_JOBS = 100_000
 
 _PARSER = OverridesParser.create()
 

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from dpgen.cli.job import Job, Row
+from dpgen.cli.job import Job
 from dpgen.errors import SpecError
+from dpgen.evaluation.rows import Row
 from dpgen.model.scene import Scene
 
 PROCESS_KEYS = ("alpha", "base", "dim")

@@ -1,124 +1,170 @@
-"""Scored rows as a person reads them: one run in full, or a sweep by setting."""
+"""Runs as a person reads them: one in full, or a sweep by setting."""
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
 
-from dpgen.cli.job import Outcome, Row
+from dpgen.cli.job import Outcome
 from dpgen.cli.terminal import table
-from dpgen.evaluation.results import MARKS
+from dpgen.evaluation.records import MARKS, Run
+from dpgen.evaluation.scores import all_scores
 
-COLUMNS = {"ari": "ARI", "oracle_ari": "Bayes-optimal", "nca": "NCA"}
-OCCASIONAL_COLUMNS = {
-    "noise_share": "noise share",
-    "outlier_precision": "outlier precision",
-    "outlier_recall": "recall",
-}
+Column = Callable[[Run], float | None]
+REFERENCE = "Bayes-optimal"
+MOST_SIZES = 20
 
 
 def show_scores(outcomes: list[Outcome]) -> str:
-    rows = [outcome.row for outcome in outcomes]
-    if outcomes[0].job.swept or len({row["algorithm"] for row in rows}) < len(rows):
-        return _sweep(outcomes)
-    if rows[0]["dataset"] is None:
-        return f"failed: {rows[0]['reason']}"
-    columns = _columns(rows)
-    header = ["algorithm", *columns.values(), "clusters found/true", "recovered", "seconds", "converged"]
-    lines = [
+    runs = [outcome.run for outcome in outcomes if outcome.run]
+    if outcomes[0].job.swept or len({outcome.row["algorithm"] for outcome in outcomes}) < len(outcomes):
+        return "\n".join([*_sweep(outcomes, runs), *_legend(runs), *_reuse_notes(runs), *unseen_notes(runs)])
+    if not runs:
+        return f"failed: {outcomes[0].row['reason']}"
+    columns, dataset, error = _columns(runs), runs[0].dataset, runs[0].reference.bayes_error
+    counts = ["clusters found"] if dataset.k_true is None else ["clusters found/true", "recovered"]
+    lines = [["algorithm", *columns, *counts, "seconds", "converged"], *(_cells(run, columns) for run in runs)]
+    remarks = dict.fromkeys(remark for outcome in outcomes for remark in _remarks(outcome))
+    return "\n".join(
         [
-            _name([row]),
-            *(_estimated([row], key) + _number(row[key]) for key in columns),
-            f"{_number(row['k_found'], 0)}/{row['k_true']}",
-            _number(row["k_recovered"], 0),
-            _number(row["seconds"], 2),
-            {True: "yes", False: "no", None: "-"}[row["converged"]],
+            table(lines[0], lines[1:]),
+            *_legend(runs),
+            *remarks,
+            *_reuse_notes(runs),
+            *unseen_notes(runs),
+            *(line for run in runs if dataset.k_true is None and run.ok for line in _sizes(run)),
+            *(f"picture: {outcome.row['picture']}" for outcome in outcomes if outcome.row.get("picture")),
+            *([] if error is None else [f"Bayes error: {error:.2%}"]),
+            f"dataset: {dataset.folder}",
         ]
-        for row in rows
+    )
+
+
+def _columns(runs: list[Run]) -> dict[str, Column]:
+    """By title: the scores that mean something for these runs."""
+
+    def column(name: str) -> Column:
+        return lambda run: run.scores.get(name)
+
+    columns: dict[str, Column] = {}
+    if not runs or any(run.dataset.k_true is not None for run in runs):
+        columns = {"ARI": column("ari"), REFERENCE: lambda run: run.reference.scores.ari, "NCA": column("nca")}
+    if any(run.dataset.k_true is None for run in runs):
+        columns["silhouette"] = column("silhouette")
+    if any(run.scores.outlier_recall is not None for run in runs):
+        names = ["noise_share", "outlier_precision", "outlier_recall"]
+    else:
+        names = ["noise_share"] if any(run.scores.noise_share for run in runs) else []
+    return columns | {all_scores()[name].title: column(name) for name in names}
+
+
+def _cells(run: Run, columns: dict[str, Column]) -> list[str]:
+    found, k_true = _number(run.scores.k_found, 0), run.dataset.k_true
+    return [
+        _name([run]),
+        *(_estimate_mark([run], title) + _number(column(run)) for title, column in columns.items()),
+        *([found] if k_true is None else [f"{found}/{k_true}", _number(run.scores.k_recovered, 0)]),
+        _number(run.fit.seconds, 2),
+        {True: "yes", False: "no", None: "-"}[run.fit.converged],
     ]
-    remarks = dict.fromkeys(remark for row in rows for remark in _remarks(row))
-    error = [f"Bayes error: {rows[0]['bayes_error']:.2%}"] if rows[0]["bayes_error"] is not None else []
-    return "\n".join([table(header, lines), *_legend(rows), *remarks, *error, f"dataset: {rows[0]['dataset']}"])
 
 
-def _columns(rows: list[Row]) -> dict[str, str]:
-    has_outliers = any(row.get("outlier_recall") is not None for row in rows)
-    has_noise = any(row.get("noise_share") for row in rows)
-    return COLUMNS | dict(list(OCCASIONAL_COLUMNS.items())[: 3 if has_outliers else int(has_noise)])
+def _sizes(run: Run) -> list[str]:
+    sizes = run.scores.get("cluster_sizes") or []
+    more = f" and {len(sizes) - MOST_SIZES:,} more" if len(sizes) > MOST_SIZES else ""
+    return [f"cluster sizes: {', '.join(map(str, sizes[:MOST_SIZES])) or 'none'}{more}", f"labels: {run.predictions}"]
 
 
 def _number(value: float | None, digits: int = 3) -> str:
     return "-" if value is None else f"{value:z.{digits}f}"
 
 
-def _name(rows: list[Row]) -> str:
-    name = next((row["algorithm"] for row in rows if row["algorithm"]), "-")
-    return name + "".join(mark for key, (mark, _) in MARKS.items() if any(row.get(key) for row in rows))
+def _marks(runs: list[Run]) -> list[tuple[str, str]]:
+    return [mark for key, mark in MARKS.items() if any(getattr(run, key) for run in runs)]
 
 
-def _legend(rows: list[Row]) -> list[str]:
-    return [f"{mark} {meaning}" for key, (mark, meaning) in MARKS.items() if any(row.get(key) for row in rows)]
+def _name(runs: list[Run]) -> str:
+    return runs[0].algorithm.name + "".join(sign for sign, _ in _marks(runs))
 
 
-def _estimated(rows: list[Row], key: str = "oracle_ari") -> str:
-    return "~" * (key == "oracle_ari" and any((row.get("oracle_rows") or row["n"]) != row["n"] for row in rows))
+def _legend(runs: list[Run]) -> list[str]:
+    return [f"{sign} {meaning}" for sign, meaning in _marks(runs)]
 
 
-def _remarks(row: Row) -> list[str]:
-    """What a reader must know before trusting the row."""
-    remarks = [f"{row['status']}: {row['reason']}"] if row["status"] != "ok" else []
-    if row["k_true"] == 1:
-        remarks.append("note: the dataset has one cluster, where ARI means little: one stray row takes it from 1 to 0")
-    if row.get("fit_rows"):
-        remarks.append(f"note: fitted on a sample of {row['fit_rows']:,} rows; the rest were predicted")
-    if _estimated([row]):
-        remarks.append("note: ~ marks a Bayes-optimal ARI that was estimated on a sample of the rows")
-    if row.get("note"):
-        remarks.append(f"note: {row['note']}")
-    if row.get("picture"):
-        remarks.append(f"picture: {row['picture']}")
-    return remarks
+def _estimate_mark(runs: list[Run], title: str = REFERENCE) -> str:
+    return "~" if title == REFERENCE and any(run.reference.rows not in (None, run.dataset.n) for run in runs) else ""
 
 
-def _sweep(outcomes: list[Outcome]) -> str:
+def _remarks(outcome: Outcome) -> list[str]:
+    """What a reader must know before trusting the run."""
+    row, run = outcome.row, outcome.run
+    notes = [row["note"]] if row["note"] else []
+    if run and run.dataset.k_true == 1:
+        notes.append("the dataset has one cluster, where ARI means little: one stray row takes it from 1 to 0")
+    if run and run.fit.fit_rows:
+        notes.append(f"fitted on a sample of {run.fit.fit_rows:,} rows; the rest were predicted")
+    if run and _estimate_mark([run]):
+        notes.append("~ marks a Bayes-optimal ARI that was estimated on a sample of the rows")
+    warned = [f"warning: {text.splitlines()[0]}" for text in run.fit.warnings] if run else []
+    fault = [] if row["status"] == "ok" else [f"{row['status']}: {row['reason']}"]
+    return [*fault, *(f"note: {note}" for note in notes), *warned]
+
+
+def _reuse_notes(runs: list[Run]) -> list[str]:
+    reused = [run for run in runs if run.reused]
+    if len(runs) == 1 and reused:
+        return [f"reused the run that was stored on {(runs[0].created or '')[:10]}: nothing that made it has changed"]
+    return [f"reused {len(reused):,} of {len(runs):,} runs, which were stored already"] if reused else []
+
+
+def unseen_notes(runs: Iterable[Run]) -> list[str]:
+    unseen = {run.algorithm.name: run.algorithm.unseen for run in runs if run.algorithm.version is None}
+    return [
+        f"note: {name} runs again every time, since {reason}. To reuse its runs, add algorithm.version=1, "
+        "and change that whenever its code or files change"
+        for name, reason in unseen.items()
+        if reason
+    ]
+
+
+def _sweep(outcomes: list[Outcome], runs: list[Run]) -> list[str]:
     keys = [key for key in outcomes[0].job.swept if key not in ("seed", "algorithm")]
-    everything = [outcome.row for outcome in outcomes]
-    columns = _columns(everything)
-    lines, remarks = [], []
-    for (*setting, choice), rows in _by_setting(outcomes, keys):
-        name = _name(rows) if any(row["algorithm"] for row in rows) else choice
-        lines.append([*setting, name, *_setting_cells(rows, columns)])
-        counted = Counter(remark for row in rows for remark in _remarks(row | {"picture": None}))
-        counted["note: the fit did not converge"] = sum(row.get("converged") is False for row in rows)
+    columns, lines, remarks = _columns(runs), [], []
+    for (*setting, choice), group in _by_setting(outcomes, keys).items():
+        its = [outcome.run for outcome in group if outcome.run]
+        name, done = _name(its) if its else choice, [run for run in its if run.ok]
+        lines.append([*setting, name, f"{len(done)}/{len(group)}", *_mean_cells(done, columns)])
+        counted = Counter(remark for outcome in group for remark in _remarks(outcome))
+        counted["note: the fit did not converge"] = sum(run.fit.converged is False for run in its)
         where = "".join(f"{key}={value} " for key, value in zip(keys, setting, strict=True)) + name
-        remarks += [f"{where} ({count} of {len(rows)}) {remark}" for remark, count in counted.items() if count]
-    header = [*keys, "algorithm", "ok", *columns.values(), "found/true", "seconds"]
-    footer = "mean ± standard deviation over the runs that are ok"
-    return "\n".join([table(header, lines), footer, *_legend(everything), *remarks])
+        remarks += [f"{where} ({count} of {len(group)}) {remark}" for remark, count in counted.most_common(6) if count]
+    header = [*keys, "algorithm", "ok", *columns, "found/true", "seconds"]
+    return [table(header, lines), "mean ± standard deviation over the runs that are ok", *remarks]
 
 
-def _by_setting(outcomes: list[Outcome], keys: list[str]) -> list[tuple[tuple[str, ...], list[Row]]]:
-    settings: dict[tuple[str, ...], dict[Any, Row]] = defaultdict(dict)
+def _by_setting(outcomes: list[Outcome], keys: list[str]) -> dict[tuple[str, ...], list[Outcome]]:
+    settings: dict[tuple[str, ...], dict[object, Outcome]] = defaultdict(dict)
     for index, outcome in enumerate(outcomes):
-        row, job = outcome.row, outcome.job
+        job, run = outcome.job, outcome.run
         # A job that runs no algorithm scores labels, under one name for each column.
-        choice = job.typed.get("algorithm", "-") if "algorithm" in job.config else row["algorithm"] or "-"
+        choice = job.typed.get("algorithm", "-") if "algorithm" in job.config else outcome.row["algorithm"] or "-"
         # Overlapping seeds, as in seed=0,1 repeats=2, name one run twice; it counts once.
-        run = (row["dataset"], row["algorithm_seed"]) if row["dataset"] else index
-        settings[*(str(job.swept[key]) for key in keys), choice][run] = row
-    return [(setting, list(runs.values())) for setting, runs in settings.items()]
+        which = (run.dataset.folder, run.seed) if run else index
+        settings[*(str(job.swept[key]) for key in keys), choice][which] = outcome
+    return {setting: list(group.values()) for setting, group in settings.items()}
 
 
-def _setting_cells(rows: list[Row], columns: dict[str, str]) -> list[str]:
-    done = [row for row in rows if row["status"] == "ok"]
+def _mean_cells(runs: list[Run], columns: dict[str, Column]) -> list[str]:
+    def values(column: Column) -> list[float]:
+        return [value for value in map(column, runs) if value is not None]
 
-    def over(key: str, statistic: Callable[[list[float]], float] = statistics.fmean, fewest: int = 1) -> float | None:
-        values = [row[key] for row in done if row[key] is not None]
-        return statistic(values) if len(values) >= fewest else None
+    def mean(column: Column, digits: int = 3) -> str:
+        return _number(statistics.fmean(found) if (found := values(column)) else None, digits)
 
-    def mean_and_spread(key: str) -> str:
-        spread = over(key, statistics.stdev, 2) if key in COLUMNS else None
-        return _estimated(done, key) + _number(over(key)) + ("" if spread is None else f" ± {spread:.3f}")
+    def spread(column: Column) -> str:
+        return f" ± {statistics.stdev(found):.3f}" if len(found := values(column)) > 1 else ""
 
-    counts = f"{_number(over('k_found'), 1)}/{_number(over('k_true'), 1)}"
-    return [f"{len(done)}/{len(rows)}", *map(mean_and_spread, columns), counts, _number(over("seconds"), 2)]
+    return [
+        *(_estimate_mark(runs, title) + mean(column) + spread(column) for title, column in columns.items()),
+        f"{mean(lambda run: run.scores.k_found, 1)}/{mean(lambda run: run.dataset.k_true, 1)}",
+        mean(lambda run: run.fit.seconds, 2),
+    ]

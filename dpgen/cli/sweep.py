@@ -6,6 +6,7 @@ from dpgen.cli.config import Invocation
 from dpgen.cli.job import Job, Outcome, Task, attempt
 from dpgen.cli.terminal import progress_bar
 from dpgen.errors import SpecError
+from dpgen.studies.tasks import side_by_side
 
 
 def run_jobs(invocation: Invocation, jobs: list[Job], tasks_of: Callable[[Job], list[Task]]) -> Iterator[Outcome]:
@@ -33,8 +34,8 @@ def run_jobs(invocation: Invocation, jobs: list[Job], tasks_of: Callable[[Job], 
 
 
 def _run_here(plan: list[tuple[Job, list[Task]]]) -> Iterator[Outcome]:
-    with progress_bar(sum(len(tasks) for _, tasks in plan), "run") as advance:
-        for job, tasks in plan:
-            for task in tasks:
-                yield from attempt(job, task)
-                advance(1)
+    tasks = [(job, task) for job, its in plan for task in its]
+    with progress_bar(len(tasks), "run") as advance:
+        for outcomes in side_by_side(lambda entry: attempt(*entry), tasks, lambda entry: entry[1].at_once):
+            yield from outcomes
+            advance(1)

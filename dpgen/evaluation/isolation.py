@@ -1,154 +1,176 @@
-"""Fitting in another process, which can be stopped at any moment and whose crash harms nothing.
+"""Fitting in a clean process, which can be stopped at any moment and whose crash harms nothing.
 
-A worker serves one fit after another, so that libraries are imported once. Beside it waits a reaper, which
-ends the worker and all that it started when told to, or when this process dies.
+Threads may call ``fit_isolated`` side by side. ``worker`` has the servers that they talk to.
 """
 
 import atexit
 import contextlib
 import importlib
+import itertools
 import os
 import pickle
 import queue
-import signal
+import shutil
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from dpgen.errors import SpecError
-from dpgen.evaluation.fitting import Answer, Fitting, failure
-from dpgen.evaluation.reaper import MARK
-from dpgen.plugins import fields_of
+from dpgen.evaluation.measurement import Answer, Measurement
+from dpgen.evaluation.pipeline import Package, Pipeline
+from dpgen.evaluation.processes import cause_of_exit, kill_family
+from dpgen.evaluation.worker import ANSWER, REQUEST, THREAD_VARIABLES, Order, import_path, python_command
 
 SETUP_SECONDS = 600
 """Allowed, under a timeout, for importing, compiling and loading before the clock starts."""
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+"""Windows cannot fork, and macOS's system libraries do not survive it."""
+MOST_SERVERS = 4
+"""Beyond these, an idle one is stopped."""
 
-_idle: list["_Worker"] = []
+_lock = threading.Lock()
+_servers: dict[object, "_Server"] = {}
+_numbers = itertools.count()
+_concurrent: dict[str, int] = {}
+"""For each fit under way, the most that have run at once since it began."""
 
 
-def run_isolated(fitting: Fitting, timeout: float | None) -> Answer:
-    import cloudpickle
-
+def fit_isolated(pipeline: Pipeline, measurement: Measurement, timeout: float | None) -> Answer:
+    if isinstance(package := pipeline.package, str):
+        raise SpecError(f"the algorithm is to run in another process, and cannot be pickled: {package}")
+    name = str(next(_numbers))
+    with _lock:
+        server = _server_for(pipeline)
+        server.events[name] = queue.SimpleQueue()
+        _concurrent[name] = 0
+        _concurrent.update({fit: max(most, len(_concurrent)) for fit, most in _concurrent.items()})
     try:
-        message = cloudpickle.dumps(replace(fitting, data=fitting.data.rows_only()))
-    except SpecError:
-        raise
-    except Exception as error:
-        raise SpecError(f"the algorithm is to run in another process, and cannot be pickled: {error}") from None
-    worker = _worker_for(fitting)
-    try:
-        answer = worker.fit(message, timeout)
-    except BaseException:
-        worker.stop()
-        raise
-    if answer[1].get("status") == "timeout" or worker.process.poll() is not None:
-        worker.stop()
-    else:
-        _idle.append(worker)
-    return answer
+        answer = server.fit(server.root / name, package, measurement, timeout)
+        return replace(answer, fit=replace(answer.fit, concurrent_fits=_concurrent[name]))
+    finally:
+        with _lock:
+            del server.events[name], _concurrent[name]
 
 
-def cause_of_exit(code: int) -> str:
-    if code >= 0:
-        return f"exited with status {code}"
-    return f"was killed by {signal.Signals(-code).name}" + ", perhaps for lack of memory" * (code == -9)
+def _server_for(pipeline: Pipeline) -> "_Server":
+    """Each set of a user's modules has its own, for as long as nothing that importing them read has changed."""
+    modules = [entry for entry in pipeline.record.depends_on.items() if entry[0].startswith(("module ", "variable "))]
+    key = (*modules, Path.cwd()) if modules else ()
+    server = _servers.pop(key, None)
+    if server and not (server.is_alive() and (server.events or pipeline.is_current(server.read))):
+        server.stop()
+        server = None
+    for old in [old for old, idle in _servers.items() if not idle.events][: max(0, len(_servers) + 1 - MOST_SERVERS)]:
+        _servers.pop(old).stop()
+    _servers[key] = server or _Server(keeps_modules=bool(modules))
+    return _servers[key]
 
 
-def _worker_for(fitting: Fitting) -> "_Worker":
-    """An idle worker, unless it may hold an older version of the algorithm's code."""
-    target = getattr(fitting.algorithm, "target", fitting.algorithm)
-    name = getattr(target, "__qualname__", type(target).__qualname__)
-    code = fields_of(fitting.algorithm).get("code")
-    with contextlib.suppress(IndexError):
-        worker = _idle.pop()
-        if worker.process.poll() is None and worker.loaded.setdefault(name, code) == code:
-            return worker
-        worker.stop()
-    worker = _Worker()
-    worker.loaded[name] = code
-    return worker
-
-
-class _Worker:
-    def __init__(self) -> None:
-        self.loaded: dict[str, Any] = {}
-        folder, here = tempfile.mkdtemp(prefix="dpgen-"), Path(__file__).parent
-        # In sessions of their own, so that Ctrl-C reaches this process alone, which then stops them in order.
-        options: dict[str, Any] = {"stdin": subprocess.PIPE, "start_new_session": True}
-        boot = "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); import dpgen.evaluation.worker as w"
-        self.process = subprocess.Popen(
-            [sys.executable, "-c", f"{boot}; w.serve()"],
+class _Server:
+    def __init__(self, keeps_modules: bool) -> None:
+        self.root = Path(tempfile.mkdtemp(prefix="dpgen-"))
+        self.events: dict[str, queue.SimpleQueue[str]] = {}
+        self.read: dict[str, str] = {}
+        self._keeps_modules, self._stopped, self._sending = keeps_modules, False, threading.Lock()
+        # Threads do not survive a fork, so the server starts none. A fit is given its own.
+        environment = {"NUMBA_THREADING_LAYER": "workqueue"} | os.environ | dict.fromkeys(THREAD_VARIABLES, "1")
+        self._process = subprocess.Popen(
+            python_command("serve", self.root, START_METHOD),
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {MARK: folder, "TMPDIR": folder},
-            **options,
+            env=environment | {"TMPDIR": str(self.root)},
+            # Apart, so that Ctrl-C reaches this process alone, which then stops the server in order.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self._reaper = subprocess.Popen(
-            [sys.executable, "-P", here / "reaper.py", folder, str(self.process.pid)],
-            stdout=subprocess.DEVNULL,
-            **options,
-        )
-        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send(_import_path())
-        self._reply(SETUP_SECONDS)  # it reads its requests through another buffer from here on
 
-    def fit(self, message: bytes, timeout: float | None) -> Answer:
-        self._send((Path.cwd(), _import_path(), message))
-        if not timeout:  # scoring will need it, and a new worker is about to spend longer on its own imports
-            importlib.import_module("scipy.optimize")
-        reply = self._reply(timeout and timeout + SETUP_SECONDS)
-        if reply == "started":
-            reply = self._reply(timeout)
-        if isinstance(reply, Exception):
-            raise reply
-        if reply == "late":
-            return failure("timeout", f"stopped after {timeout:g} s", timeout=timeout)
-        return failure("failed", f"the fit {cause_of_exit(self.process.wait())}") if reply == "dead" else reply
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
 
-    def stop(self) -> None:
-        self._reaper.communicate(b"\n")
-        self.process.kill()
-        self.process.wait()
-        with contextlib.suppress(OSError):
-            self.process.stdin.close()  # type: ignore[union-attr]
+    def fit(self, folder: Path, package: Package, measurement: Measurement, timeout: float | None) -> Answer:
+        folder.mkdir()
+        with (folder / REQUEST).open("wb") as file:
+            pickle.dump((package, measurement, dict(os.environ)), file, pickle.HIGHEST_PROTOCOL)
+        self._send(Order(folder, Path.cwd(), import_path(), package.modules, package.builtins))
+        event = None
+        try:
+            if not timeout:  # scoring will need it, and a new server is about to spend longer on its own imports
+                importlib.import_module("scipy.optimize")
+            event = self._next(folder, timeout and timeout + SETUP_SECONDS)
+            if event == "started":
+                event = self._next(folder, timeout)
+            return self._answer(folder, event, timeout)
+        finally:
+            if event in (None, "started"):
+                self._send(folder)
+                self._next(folder, 10)
+            shutil.rmtree(folder, ignore_errors=True)
 
-    def _send(self, message: Any) -> None:
-        assert self.process.stdin
-        with contextlib.suppress(BrokenPipeError):  # it has died, which waiting for its reply finds
-            pickle.dump(message, self.process.stdin)
-            self.process.stdin.flush()
+    def _answer(self, folder: Path, event: str | None, timeout: float | None) -> Answer:
+        if self._stopped:
+            raise KeyboardInterrupt
+        if event is None:
+            return Answer.failure("timeout", f"stopped after {timeout:g} s", timeout=timeout)
+        if event != "0" or not (folder / ANSWER).exists():
+            return Answer.failure("failed", f"the fit {cause_of_exit(int(event))}")
+        answer = pickle.loads((folder / ANSWER).read_bytes())
+        if isinstance(answer, SpecError):
+            raise answer
+        if self._keeps_modules:
+            self.read = self.read | dict(answer.read)
+        return answer
+
+    def _next(self, folder: Path, seconds: float | None) -> str | None:
+        try:
+            return self.events[folder.name].get(timeout=seconds)
+        except queue.Empty:
+            return None
+
+    def _send(self, order: Order | Path) -> None:
+        """A folder alone is an order to kill its fit."""
+        assert self._process.stdin
+        with self._sending:
+            try:
+                pickle.dump(order, self._process.stdin)
+                self._process.stdin.flush()
+            except (OSError, ValueError):
+                self._ended()
 
     def _listen(self) -> None:
-        assert self.process.stdout
-        with self.process.stdout as pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                self._replies.put(pickle.load(pipe))
+        assert self._process.stdout
+        with self._process.stdout as lines:
+            for line in lines:
+                name, event = line.decode().split()
+                if waiting := self.events.get(name):
+                    waiting.put(event)
+        self._ended()
 
-    def _reply(self, seconds: float | None) -> Any:
-        deadline = time.monotonic() + (seconds or float("inf"))
-        while (left := deadline - time.monotonic()) > 0:
-            with contextlib.suppress(queue.Empty):
-                return self._replies.get(timeout=min(left, 0.1))
-            # Asked, since a child that the fit forked can hold the pipe open after the worker's death.
-            if self.process.poll() is not None:
-                return "dead"
-        return "late"
+    def _ended(self) -> None:
+        code = self._process.wait()
+        for waiting in list(self.events.values()):
+            waiting.put(str(code))
 
-
-def _import_path() -> list[str]:
-    return [str(Path(entry).absolute()) for entry in sys.path]
+    def stop(self) -> None:
+        assert self._process.stdin
+        self._stopped = True
+        with contextlib.suppress(OSError):
+            self._process.stdin.close()
+        if self.events or not self.is_alive():  # it may be busy importing, or have left its fits behind
+            kill_family(self._process.pid if self.is_alive() else 0, str(self.root))
+        self._process.kill()
+        self._process.wait()
+        shutil.rmtree(self.root, ignore_errors=True)
 
 
 @atexit.register
-def stop_workers() -> None:
-    while _idle:
-        _idle.pop().stop()
+def stop_servers() -> None:
+    while _servers:
+        _servers.popitem()[1].stop()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_servers.clear)

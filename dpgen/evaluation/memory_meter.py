@@ -53,5 +53,7 @@ class MemoryMeter:
                 family = [
                     child for child in self._process.children(recursive=True) if child.create_time() > self._since
                 ]
-                self._peak = max(self._peak, sum(member.memory_info().rss for member in [self._process, *family]))
+                # A forked child shares most of its pages with the fit, so only those that it alone holds count.
+                theirs = sum(child.memory_full_info().uss for child in family)
+                self._peak = max(self._peak, self._process.memory_info().rss + theirs)
             pause = min(1.3 * pause, 0.25)

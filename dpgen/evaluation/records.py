@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +18,10 @@ MARKS = {
     "at_home": ("^", "fitted the twin whose truth it is scored against"),
 }
 """The sign after an algorithm's name, and its legend, wherever a table shows such a run."""
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,8 +40,8 @@ class AlgorithmRecord:
     """Each step's ``name`` and fields."""
     given_k: bool = False
     depends_on: Mapping[str, str] = field(default_factory=dict)
-    """The hash or version of ``code``, the user's ``version``, and each ``package X``, ``module X``, ``file X``
-    and ``variable X`` that the fit used."""
+    """The hash or version of ``code``, the user's ``version``, and each ``step X``, ``package X``, ``module X``,
+    ``file X`` and environment ``variable X`` that the fit used."""
     unseen: str | None = None
     """Why dpgen cannot see all that the fit depends on. Unless it has a ``version``, it then runs every time."""
 
@@ -109,6 +114,8 @@ class Run:
     reference: Reference = field(default_factory=Reference)
     created: str | None = None
     """When it was made, in ISO 8601 and UTC."""
+    confirmed: str | None = None
+    """When it was last found to be current again, after another version had run."""
     changed_at: str | None = None
     """When code that dpgen cannot see was found to answer otherwise. Its runs from before are another version."""
 

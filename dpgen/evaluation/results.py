@@ -21,10 +21,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
-
-
 def save_run(folder: Path, run: Run, labels: Ints | None) -> Run:
     """Store a run in place of any before it."""
     content = {
@@ -34,6 +30,7 @@ def save_run(folder: Path, run: Run, labels: Ints | None) -> Run:
         "scores": dict(run.scores),
         "reference": vars(run.reference) | {"scores": {k: v for k, v in run.reference.scores.items() if v is not None}},
         "created": run.created,
+        "confirmed": run.confirmed,
         "changed_at": run.changed_at,
     }
     write_run(folder, content, labels)
@@ -55,7 +52,7 @@ def load_run(data: StoredDataset, folder: Path) -> Run:
         scores=Scores(scores),
         reference=Reference(**reference | {"scores": Scores(reference["scores"])}),
         predictions=folder / LABELS if labelled else None,
-        **{key: content.get(key) for key in ("seed", "created", "changed_at")},
+        **{key: content.get(key) for key in ("seed", "created", "confirmed", "changed_at")},
     )
 
 

@@ -42,6 +42,7 @@ def row_of(run: Run) -> Row:
         "at_home": run.at_home,
         "reused": run.reused,
         "created": run.created,
+        "confirmed": run.confirmed,
         "changed_at": run.changed_at,
         "predictions": str(run.predictions) if run.predictions else None,
         "algorithm_kind": algorithm.kind,
@@ -101,7 +102,7 @@ def run_of(given: Mapping[str, Any]) -> Run:
         reference=Reference(scores=optimal, rows=row["oracle_rows"], bayes_error=row["bayes_error"]),
         predictions=predictions,
         reused=bool(row["reused"]),
-        **{key: row.get(key) for key in ("created", "changed_at", "scenario", "track")},
+        **{key: row.get(key) for key in ("created", "confirmed", "changed_at", "scenario", "track")},
     )
 
 

@@ -1,30 +1,33 @@
 """Run an algorithm on a dataset: reuse what is stored, else fit, score and store."""
 
-from collections.abc import Iterator
+import contextlib
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from dpgen.arrays import Ints
 from dpgen.checks import number, whole
-from dpgen.errors import SpecError
-from dpgen.evaluation.algorithms import Algorithm, CannotRun, Given
-from dpgen.evaluation.algorithms.bgm import BGM
-from dpgen.evaluation.algorithms.dpmm import DPMM
-from dpgen.evaluation.algorithms.foreign import as_algorithm
-from dpgen.evaluation.scores.contingency import Contingency
-from dpgen.evaluation.fitting import Answer, Fitting, failure
-from dpgen.evaluation.isolation import run_isolated
-from dpgen.evaluation.oracle import reference
-from dpgen.evaluation.results import Result
-from dpgen.evaluation.scores import scores_of
+from dpgen.errors import DamagedError, SpecError
+from dpgen.evaluation.algorithms import CannotRun, Given
+from dpgen.evaluation.dependencies import distributions_of, package_versions
+from dpgen.evaluation.isolation import fit_isolated
+from dpgen.evaluation.measurement import Answer, Measurement
+from dpgen.evaluation.pipeline import Pipeline, as_pipeline
+from dpgen.evaluation.records import AlgorithmRecord, Run, now
+from dpgen.evaluation.results import load_run, save_run
+from dpgen.evaluation.rows import Result
+from dpgen.evaluation.scores import Scores
+from dpgen.evaluation.scoring import reference, score_answer, soft_rows
 from dpgen.generation.dataset import Dataset, require_dataset
 from dpgen.machine import machine_name, memory_shortfall, thread_count
-from dpgen.plugins import fields_of, name_of
 from dpgen.storage.atomic import remove_leftovers
 from dpgen.storage.reading import StoredDataset
-from dpgen.storage.runs import read_run, run_folder, write_run
+from dpgen.storage.runs import read_labels, run_folder
 
 SMALL_FIT = 10**5
-"""Below so many values, threads cost more than they give."""
+"""Up to so many values, threads cost more than they give."""
 
 
 def evaluate(
@@ -32,6 +35,8 @@ def evaluate(
     algorithm: Any = None,
     *,
     name: str | None = None,
+    preprocess: Any = None,
+    version: str | None = None,
     seed: int | None = None,
     timeout: float | None = None,
     workers: int | None = None,
@@ -39,68 +44,163 @@ def evaluate(
 ) -> Result:
     """Cluster ``data`` and score the answer.
 
-    ``algorithm`` is ``BGM()`` when unset, or any scikit-learn-style estimator, or a function from X to labels;
-    ``name`` is what tables call it. ``seed`` is the algorithm's, and the dataset's when unset.
-    With ``timeout`` (seconds) or ``isolate``, the fit runs in another process, where even a crash is a result.
-    A dataset that was loaded from a folder keeps its runs there, and a finished run is returned as stored.
+    ``algorithm`` is a built-in's name ("bgm" when unset), a scikit-learn-style estimator, or a function from X to
+    labels; ``name`` is what tables call it, and ``preprocess`` lists the steps before it. ``seed`` is the
+    algorithm's, and the dataset's when unset.
+
+    A dataset that was loaded from a folder keeps its runs there, and a run is reused while nothing that made it has
+    changed; ``version`` vouches for what dpgen cannot see. Its fits run in a clean process, where even a crash is
+    a result, and so does any fit with ``timeout`` (seconds) or ``isolate``.
     """
     require_dataset(data)
-    _require_truth(data)
-    data.require_unchanged()
-    algorithm = as_algorithm(BGM() if algorithm is None else algorithm, name)
-    seed = data.spec.get("seed", 0) if seed is None else whole("seed", seed, low=0)
-    timeout, threads, name = check_timeout(timeout), thread_count(workers), name_of(algorithm)
-    identity: dict[str, Any] = {"parameters": fields_of(algorithm), "algorithm_seed": seed}
-    folder = run_folder(data.folder, name, identity) if data.folder else None
-    if folder and (record := read_run(folder)) and record["result"]["status"] == "ok":
-        remove_leftovers(folder.parent)
-        return Result.from_record(folder, record)
-
-    rows = min(data.n, getattr(algorithm, "fit_rows", None) or data.n)
-    threads = threads if data.n * data.dim > SMALL_FIT else 1
-    given = Given(seed % 2**31, threads, (data.k_true or 1) if algorithm.given_k else None)  # R's seeds end at 2**31
-    labels, outcome = _attempt(Fitting(data, algorithm, given, rows), timeout, isolate)
-    outcome["machine"] = machine_name()
-    if labels is not None:
-        outcome |= vars(scores_of(Contingency.of(_paired(data, labels))))
-    at_home = "mixture.fit" in data.spec and _is_our_estimator(algorithm)
-    result = Result(
-        algorithm=name, given_k=algorithm.given_k, at_home=at_home, **identity, **outcome, **reference(data)
-    )
-    return Result.from_record(folder, write_run(folder, vars(result), labels)) if folder else result
-
-
-def _is_our_estimator(algorithm: Algorithm) -> bool:
-    target = getattr(algorithm, "target", algorithm)
-    return isinstance(target, DPMM) or getattr(target, "__module__", "").startswith("dpgen.inference")
+    pipeline = as_pipeline(algorithm, name=name, preprocess=preprocess, version=version)
+    seed = None if seed is None else whole("seed", seed, low=0)
+    if isinstance(data, StoredDataset):
+        run = run_stored(data, pipeline, seed, check_timeout(timeout), workers, isolate)
+        return Result(run, read_labels(run.predictions.parent) if run.predictions else None)
+    return Result(*_run(data, pipeline, seed, check_timeout(timeout), workers, isolate))
 
 
 def check_timeout(timeout: Any) -> float | None:
     return None if timeout is None else number("timeout", timeout, high=1e9)
 
 
-def score_labels(data: StoredDataset, labels: Ints, name: str) -> Result:
-    """Score labels that were made elsewhere, and store them as the run ``name``, in place of any before it."""
-    _require_truth(data)
-    folder = run_folder(data.folder, name, None)
-    result = Result(algorithm=name, **vars(scores_of(Contingency.of(_paired(data, labels)))), **reference(data))
-    return Result.from_record(folder, write_run(folder, vars(result), labels, replace=True))
+def run_stored(
+    data: StoredDataset,
+    pipeline: Pipeline,
+    seed: int | None,
+    timeout: float | None,
+    workers: int | None,
+    isolate: bool = False,
+) -> Run:
+    """Only code that cannot be pickled is fitted in this process, and then not if ``isolate`` forbids it."""
+    data.require_unchanged()
+    record, seed = pipeline.record, _seed(data, seed)
+    threads = _threads(data, workers) if workers and data.n * data.dim > SMALL_FIT else None
+    folder = run_folder(data.folder, record.name, [record.identity, seed, threads], record.depends_on)
+    earlier = _finished_run(data, folder)
+    is_current = earlier is not None and _is_current(earlier, pipeline)
+    if earlier and is_current and _suits(earlier, timeout, workers):
+        return _reuse(earlier, folder, pipeline)
+    run, labels = _run(data, pipeline, seed, timeout, workers, isolate or not isinstance(pipeline.package, str))
+    if is_current and not run.ok:
+        return run  # a tighter limit, or a mishap, does not cost the finished run
+    if earlier and run.algorithm.unseen and run.algorithm.version is None:
+        changed = labels is not None and not np.array_equal(labels, _stored_labels(folder))
+        run = replace(run, changed_at=pipeline.created if changed else earlier.changed_at)
+    return save_run(folder, run, labels)
 
 
-def _require_truth(data: Dataset) -> None:
-    if data.k_true is None:
-        raise SpecError(f"{data.folder} has no labels to score against; import it with some, or make a twin of it")
+def _finished_run(data: StoredDataset, folder: Path) -> Run | None:
+    for is_last_try in (False, True):
+        try:
+            run = load_run(data, folder) if folder.exists() else None
+        except DamagedError:
+            if is_last_try:  # at the first, another job may have been replacing it
+                raise
+        else:
+            break
+    return run if run and run.ok else None
 
 
-def _attempt(fitting: Fitting, timeout: float | None, isolate: bool) -> Answer:
+def _stored_labels(folder: Path) -> Any:
+    with contextlib.suppress(DamagedError):  # another job is replacing it
+        return read_labels(folder)
+    return None
+
+
+def _is_current(run: Run, pipeline: Pipeline) -> bool:
+    algorithm = run.algorithm
+    return (algorithm.unseen is None or algorithm.version is not None) and pipeline.is_current(algorithm.depends_on)
+
+
+def _suits(run: Run, timeout: float | None, workers: int | None) -> bool:
+    """Whether the fit kept the limits that are set now."""
+    in_time = timeout is None or (run.fit.seconds or 0) <= timeout
+    return in_time and (workers is None or (run.fit.concurrent_fits or 1) <= workers)
+
+
+def _reuse(run: Run, folder: Path, pipeline: Pipeline) -> Run:
+    remove_leftovers(folder.parent)
+    if pipeline.has_other_versions(folder):  # a report must know that the user has come back to this one
+        with contextlib.suppress(SpecError):  # the folder is read-only
+            run = save_run(folder, replace(run, confirmed=now()), read_labels(folder))
+    return replace(run, reused=True)
+
+
+def _seed(data: Dataset, seed: int | None) -> int:
+    return (data.record.origin.seed or 0) if seed is None else seed
+
+
+def _threads(data: Dataset, workers: int | None) -> int:
+    available = thread_count(workers)
+    return available if data.n * data.dim > SMALL_FIT else 1
+
+
+def _run(
+    data: Dataset, pipeline: Pipeline, seed: int | None, timeout: float | None, workers: int | None, isolate: bool
+) -> tuple[Run, Ints | None]:
+    data.require_unchanged()
+    seed, threads, attempts = _seed(data, seed), _threads(data, workers), []
+    # With several reference labellings, an algorithm that is told K is told each of theirs in turn.
+    counts = dict.fromkeys([data.k_true or 1, *(int(labels.max()) + 1 for labels in data.other_labels)])
+    for k in counts if pipeline.record.given_k else [None]:
+        given = Given(seed % 2**31, threads, k)  # R's seeds end at 2**31
+        answer = _fit(data, pipeline, given, timeout, isolate)
+        scores = {} if answer.labels is None else score_answer(data, answer.labels, answer.probabilities)
+        attempts.append((answer, Scores(scores)))
+    answer, scores = max(attempts, key=lambda attempt: (attempt[1].ari is not None, attempt[1].ari))
+    run = Run(
+        dataset=data.record,
+        algorithm=_with_what_it_read(pipeline.record, answer),
+        seed=seed,
+        fit=replace(answer.fit, machine=machine_name(), threads=threads),
+        scores=scores,
+        reference=reference(data),
+        created=now(),
+    )
+    return run, answer.labels
+
+
+def _fit(data: Dataset, pipeline: Pipeline, given: Given, timeout: float | None, isolate: bool) -> Answer:
+    if data.k_true is None and pipeline.record.given_k:
+        raise SpecError(
+            f"{pipeline.record.name} is to be told the true number of clusters, and the data have no labels; "
+            "give it a number, such as algorithm.n_clusters=5"
+        )
+    rows = pipeline.algorithm.rows_to_fit(data.n)
     try:
-        if shortfall := memory_shortfall(8 * fitting.rows * fitting.data.dim):
-            raise CannotRun(f"holding {fitting.rows:,} rows {shortfall}")
-        fitting.algorithm.check_size(fitting.rows, fitting.data.dim)
+        if shortfall := memory_shortfall(8 * rows * data.dim):
+            raise CannotRun(f"holding {rows:,} rows {shortfall}")
+        pipeline.check_size(rows, data.dim)
     except CannotRun as reason:
-        return failure("skipped", str(reason))
-    return run_isolated(fitting, timeout) if isolate or timeout else fitting.run()
+        return Answer.of_error(reason)
+    measurement = Measurement(data, given, rows, soft_rows(data), is_builtin=pipeline.record.kind == "builtin")
+    if isolate or timeout:
+        return fit_isolated(pipeline, replace(measurement, data=data.features()), timeout)
+    answer = measurement.take(pipeline.algorithm, pipeline.steps)
+    unseen = None if measurement.is_builtin else "it ran in dpgen's own process, which is not watched"
+    return replace(answer, fit=replace(answer.fit, concurrent_fits=1), unseen=unseen)
 
 
-def _paired(data: Dataset, predicted: Ints) -> Iterator[tuple[Ints, Ints]]:
-    return ((truth, predicted[rows.start : rows.stop]) for rows, _, truth in data.numbered_batches())
+def _with_what_it_read(record: AlgorithmRecord, answer: Answer) -> AlgorithmRecord:
+    modules = [key.removeprefix("module ") for key in answer.read if key.startswith("module ")]
+    depends_on = {**answer.read, **package_versions(*distributions_of(modules)), **record.depends_on}
+    return replace(record, depends_on=depends_on, unseen=record.unseen or answer.unseen)
+
+
+def labels_folder(data: StoredDataset, name: str) -> Path:
+    """Of the run that ``score_labels`` stores under this name."""
+    return run_folder(data.folder, name, None)
+
+
+def score_labels(data: StoredDataset, labels: Ints, name: str) -> Run:
+    """Score labels that were made elsewhere, and store them as the run ``name``, in place of any before it."""
+    run = Run(
+        dataset=data.record,
+        algorithm=AlgorithmRecord(name=name, kind="labels"),
+        scores=Scores(score_answer(data, labels)),
+        reference=reference(data),
+        created=now(),
+    )
+    return save_run(labels_folder(data, name), run, labels)

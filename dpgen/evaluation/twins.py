@@ -7,13 +7,13 @@ import numpy as np
 from dpgen.arrays import Floats
 from dpgen.checks import whole
 from dpgen.errors import SpecError
+from dpgen.fingerprint import digest
 from dpgen.generation.dataset import Dataset
 from dpgen.generation.generating import generate
 from dpgen.generation.spec import MAX_ROWS
 from dpgen.generation.streams import Stream, stream
 from dpgen.machine import limited_threads
 from dpgen.model.given import GivenMixture
-from dpgen.fingerprint import digest
 
 TWIN = "twin"
 FITTED_ROWS = 10**6

@@ -15,7 +15,7 @@ def split_superseded(runs: Iterable[Run]) -> tuple[list[Run], list[Run]]:
     latest: dict[tuple[str, str | None], dict[str, str]] = defaultdict(dict)
     changed: dict[str, str] = {}
     superseded = set()
-    for run in sorted(runs, key=lambda run: run.created or "", reverse=True):
+    for run in sorted(runs, key=_last_current, reverse=True):
         algorithm = run.algorithm
         # A run whose target was not recorded is known by its name alone.
         states = [latest[algorithm.name, target] for target in dict.fromkeys([algorithm.target, None])]
@@ -33,7 +33,7 @@ def outdated(runs: Iterable[Run]) -> set[str]:
     """The identities of algorithms whose code has changed since, as a newer run under another name shows."""
     latest: dict[str, str] = {}
     found = set()
-    for run in sorted(runs, key=lambda run: run.created or "", reverse=True):
+    for run in sorted(runs, key=_last_current, reverse=True):
         algorithm = run.algorithm
         code = {key: value for key, value in algorithm.depends_on.items() if key.startswith(("module ", "file "))}
         if "code" in algorithm.depends_on and algorithm.target and "<" not in algorithm.target:
@@ -42,6 +42,10 @@ def outdated(runs: Iterable[Run]) -> set[str]:
             found.add(algorithm.identity)
         latest = code | latest
     return found
+
+
+def _last_current(run: Run) -> str:
+    return run.confirmed or run.created or ""
 
 
 def _conflicts(depends_on: Mapping[str, str], latest: Mapping[str, str]) -> bool:

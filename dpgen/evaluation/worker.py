@@ -1,42 +1,199 @@
-"""The far side of ``isolation``: a process that runs the fits it is sent."""
+"""The far side of ``isolation``: a server that imports the libraries once, and forks a clean process for each fit.
 
+Orders arrive pickled on its input. A fit's data and answer are files in a folder of its own, and events are lines on
+the server's output. When its input ends, because dpgen has finished or died, it ends every fit and removes its files.
+"""
+
+import contextlib
+import gc
 import importlib
 import os
 import pickle
+import shutil
+import signal
+import subprocess
 import sys
-from typing import Any
+import tempfile
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
 
 from dpgen.errors import SpecError
-from dpgen.evaluation.fitting import Answer, failure
+from dpgen.evaluation.dependencies import Watcher
+from dpgen.evaluation.measurement import Answer
 from dpgen.evaluation.memory_meter import forget_earlier_peaks
+from dpgen.evaluation.processes import MARK, kill_family, kill_group
+from dpgen.fingerprint import TRUSTED
+from dpgen.machine import limited_threads
+
+REQUEST, ANSWER = "request.pickle", "answer.pickle"
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def serve() -> None:
-    # The pipes move aside: what an algorithm prints goes to stderr, and it finds nothing to read.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+@dataclass(frozen=True)
+class Order:
+    """Start the fit whose request is in ``folder``."""
 
-    def send(reply: Any) -> None:
+    folder: Path
+    cwd: Path
+    import_path: list[str]
+    modules: tuple[str, ...]
+    builtins: bytes
+
+
+def python_command(function: str, *arguments: object) -> list[str]:
+    """Call one of this module's functions in a new process that finds the same dpgen."""
+    start = f"import sys; sys.path[:] = {import_path()!r}; from {__name__} import {function} as f; f(*sys.argv[1:])"
+    return [sys.executable, "-c", start, *map(str, arguments)]
+
+
+def import_path() -> list[str]:
+    return [str(Path(entry).absolute()) for entry in sys.path]
+
+
+def serve(root: str, start_method: str) -> None:
+    # A scheduler ends a job by sending this to all its processes, and there is still clearing up to do.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    server = _Server()
+    try:
+        while server.orders.peek(1):
+            order = pickle.load(server.orders)
+            if isinstance(order, Order):
+                (server.fork if start_method == "fork" else server.spawn)(order)
+            else:
+                server.kill(order)
+    finally:
+        for folder in list(server.running.values()):
+            server.kill(folder)
+        shutil.rmtree(root, ignore_errors=True)
+
+
+def fit_once(folder: str) -> None:
+    """Where forking is not safe, each fit is a new process."""
+    server = _Server()
+    order = pickle.load(server.orders)
+    server.prepare(order)
+    server.fit(Path(folder))
+
+
+class _Server:
+    def __init__(self) -> None:
+        # The pipes move aside: what an algorithm prints goes to stderr, and it finds nothing to read.
+        self.orders, self._events = os.fdopen(os.dup(0), "rb"), os.dup(1)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self.running: dict[int, Path] = {}
+        self._watcher = Watcher()
+
+    def prepare(self, order: Order) -> None:
+        """An error here comes again in the fit's own process, and is reported from there."""
+        os.chdir(order.cwd)
+        if sys.path != order.import_path:
+            sys.path[:] = order.import_path
+            importlib.invalidate_caches()
+        for name in sorted(set(order.modules) - sys.modules.keys(), key=lambda name: (not _is_trusted(name), name)):
+            watching = contextlib.nullcontext() if _is_trusted(name) else self._watcher.watching()
+            with contextlib.suppress(Exception), watching:
+                importlib.import_module(name)
+        with contextlib.suppress(Exception):
+            for part in pickle.loads(order.builtins):
+                part.warm_up()
+        with limited_threads(1):  # it looks for the native libraries, once for all the fits
+            gc.freeze()  # or a collection in the fit would touch, and so copy, every page
+
+    def fork(self, order: Order) -> None:
+        self.prepare(order)
         sys.stdout.flush()
-        pickle.dump(reply, replies, pickle.HIGHEST_PROTOCOL)
-        replies.flush()
-
-    def start() -> None:
-        forget_earlier_peaks()
-        send("started")
-
-    def answer(message: bytes) -> Answer | SpecError:
+        signal.signal(signal.SIGCHLD, self._collect)
+        if pid := os.fork():
+            self.running[pid] = order.folder
+            self._collect()
+            return
         try:
-            return pickle.loads(message).run(start)
-        except SpecError as error:  # the dataset is at fault, not the algorithm
-            return error
-        except Exception as error:
-            return failure("failed", f"{type(error).__name__}: {error}")
+            os.setsid()
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            self.fit(order.folder)
+            os._exit(0)
+        finally:
+            os._exit(1)
 
-    send("ready")
-    while requests.peek(1):
-        folder, sys.path[:], message = pickle.load(requests)
-        os.chdir(folder)
-        importlib.invalidate_caches()
-        send(answer(message))
+    def _collect(self, *signalled: object) -> None:
+        for pid in list(self.running):
+            with contextlib.suppress(ChildProcessError):  # a signal that came meanwhile has collected it
+                ended, status = os.waitpid(pid, os.WNOHANG)
+                if ended:
+                    self._ended(pid, os.waitstatus_to_exitcode(status))
+
+    def spawn(self, order: Order) -> None:
+        command = python_command("fit_once", order.folder)
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=self._events, start_new_session=True)
+        self.running[process.pid] = order.folder
+
+        def wait() -> None:
+            process.communicate(pickle.dumps(order))
+            self._ended(process.pid, process.returncode)
+
+        threading.Thread(target=wait, daemon=True).start()
+
+    def _ended(self, pid: int, code: int) -> None:
+        kill_group(pid)
+        self._tell(self.running.pop(pid), code)
+
+    def kill(self, folder: Path) -> None:
+        for pid in [pid for pid, its in list(self.running.items()) if its == folder]:
+            kill_family(pid, f"{folder}{os.sep}")
+
+    def _tell(self, folder: Path, event: object) -> None:
+        with contextlib.suppress(OSError):  # dpgen has died
+            os.write(self._events, f"{folder.name} {event}\n".encode())
+
+    def fit(self, folder: Path) -> None:
+        with (folder / REQUEST).open("rb") as file:
+            package, measurement, environment = pickle.load(file)
+        (temporary := folder / "tmp").mkdir()
+        tempfile.tempdir = str(temporary)
+        environment |= dict.fromkeys(THREAD_VARIABLES, str(measurement.given.threads))
+        _set_environment(environment | {MARK: f"{folder}{os.sep}", "TMPDIR": str(temporary)})
+        np.random.seed(measurement.given.seed)  # noqa: NPY002 - or every fit would inherit the server's numbers
+        watcher = self._watcher
+
+        @contextlib.contextmanager
+        def watching() -> Iterator[None]:
+            with contextlib.nullcontext() if package.texts is None else watcher.watching(package.texts):
+                yield
+
+        @contextlib.contextmanager
+        def fitting() -> Iterator[None]:
+            with watching():
+                forget_earlier_peaks()
+                self._tell(folder, "started")
+                os.close(self._events)
+                yield
+
+        answer: Answer | SpecError
+        try:
+            with watching():
+                algorithm, steps = package.unpack()
+            answer = replace(measurement.take(algorithm, steps, fitting()), read=watcher.read, unseen=watcher.unseen)
+        except SpecError as error:  # the dataset is at fault, not the algorithm
+            answer = error
+        except Exception as error:
+            answer = Answer.of_error(error)
+        sys.stdout.flush()
+        with (folder / ANSWER).open("wb") as written:
+            pickle.dump(answer, written, pickle.HIGHEST_PROTOCOL)
+
+
+def _is_trusted(module: str) -> bool:
+    package = module.partition(".")[0]
+    return package in TRUSTED or package == "dpgen" or package in sys.stdlib_module_names
+
+
+def _set_environment(wanted: dict[str, str]) -> None:
+    for name in os.environ.keys() - wanted.keys():
+        del os.environ[name]
+    os.environ.update({name: value for name, value in wanted.items() if os.environ.get(name) != value})

@@ -10,7 +10,6 @@ import xxhash
 from numpy.typing import ArrayLike
 
 from dpgen.arrays import Columns, Floats, Ints
-from dpgen.checks import LARGEST
 from dpgen.errors import SpecError
 from dpgen.fingerprint import digest
 from dpgen.generation.origin import DatasetRecord, origin_of
@@ -165,6 +164,12 @@ class Dataset:
             parts.append((X[chosen], labels[chosen]))
         return rows, np.concatenate([X for X, _ in parts]), np.concatenate([labels for _, labels in parts])
 
+    def features(self) -> "Dataset":
+        """The rows without their truth: all that a fit in another process gets."""
+        bare = object.__new__(Dataset)
+        bare.n, bare.dim, bare.X, bare.labels = self.n, self.dim, self.X, np.zeros(self.n, dtype=np.int8)
+        return bare
+
     def seal(self, X: Floats, labels: Ints, step: int = 1) -> None:
         """Remember every ``step``-th row as it is now, for ``require_unchanged``."""
         self._seal = step, _hash(X[::step], labels[::step])
@@ -198,10 +203,10 @@ def _features(X: Any, columns: list[str]) -> Floats:
         raise SpecError(f"X must be a dense table of real numbers, one row a point: {error}") from None
     if values.ndim != 2 or not values.size:
         raise SpecError(f"X must have rows and columns, got an array of shape {values.shape}")
-    if not -LARGEST <= values.min() <= values.max() <= LARGEST:
-        row, column = np.argwhere(~(abs(values) <= LARGEST))[0]
+    if not np.isfinite([values.min(), values.max()]).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
         where = f"row {row}, column {columns[column] if columns else column}"
-        raise SpecError(f"X must hold finite numbers within ±{LARGEST:g}, and has {values[row, column]} at {where}")
+        raise SpecError(f"X must hold finite numbers, and has {values[row, column]} at {where}")
     return values
 
 

@@ -41,9 +41,13 @@ class StoredDataset(Dataset):
             check_size(self.folder / name, entry)
 
     @property
-    def is_small(self) -> bool:
+    def _is_small(self) -> bool:
         """Small enough that keeping the rows beats reading them again."""
         return self.n * self.dim <= 2**18
+
+    def features(self) -> Dataset:
+        """Another process reads a large folder for itself."""
+        return super().features() if self._is_small else StoredDataset(self.folder.absolute())
 
     @cached_property
     def other_labels(self) -> list[Ints]:  # type: ignore[override]
@@ -91,7 +95,7 @@ class StoredDataset(Dataset):
         return np.concatenate([labels for _, labels in self._groups()])
 
     def batches(self) -> Iterator[tuple[Floats, Ints]]:
-        if "X" in vars(self) or self.is_small:
+        if "X" in vars(self) or self._is_small:
             return super().batches()
         return ((np.stack(columns, axis=1), labels) for columns, labels in self._groups())
 

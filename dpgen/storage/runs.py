@@ -17,9 +17,16 @@ from dpgen.storage.records import library_versions, read_record, write_record
 RUNS, RECORD, LABELS = "runs", "run.json", "labels.parquet"
 
 
-def run_folder(dataset: Path, name: str, identity: Any) -> Path:
-    """Where the run lives that ``identity`` (its parameters and seed) singles out."""
-    return dataset / RUNS / (re.sub(r"[^\w-]", "_", name)[:40] + "-" + digest([name, identity])[:12])
+def run_folder(dataset: Path, name: str, identity: Any, version: Any = None) -> Path:
+    """Where the run lives that ``identity`` (its settings and seed) and ``version`` (of its code) single out."""
+    start = "" if version is None else digest(version)[:4]
+    hashed = digest([name, identity] if version is None else [name, identity, version])
+    return dataset / RUNS / (re.sub(r"[^\w-]", "_", name)[:40] + "-" + (start + hashed)[:12])
+
+
+def has_other_versions(root: Path, prefix: str) -> bool:
+    """Whether a dataset under ``root`` has a run whose folder starts like ``prefix``, but for its version."""
+    return any(not run.name.startswith(prefix) for run in root.glob(f"*/{RUNS}/{prefix[:-4]}{'?' * 12}"))
 
 
 def read_run(folder: Path) -> dict[str, Any]:

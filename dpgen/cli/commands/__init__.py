@@ -7,7 +7,8 @@ A third, ``split(job)``, may first cut a job into several.
 
 from collections.abc import Callable
 
-from dpgen.cli.job import Outcome, Row
+from dpgen.cli.job import Outcome
+from dpgen.evaluation.rows import Row
 
 
 def lines(outcomes: list[Outcome], describe: Callable[[Row], str]) -> str:

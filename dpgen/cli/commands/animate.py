@@ -3,15 +3,16 @@ from pathlib import Path
 
 from dpgen.checks import whole
 from dpgen.cli.commands import lines
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Task
 from dpgen.cli.picturing import PROCESS_KEYS, refuse_sweep, scene_row, settings
 from dpgen.cli.terminal import progress_bar
+from dpgen.evaluation.rows import Row
 from dpgen.reporting.pictures import animate
 
 
 def tasks(job: Job) -> list[Task]:
     refuse_sweep(job)
-    return [partial(_animate, job, job.path("file"))]
+    return [Task(partial(_animate, job, job.path("file")))]
 
 
 def _animate(job: Job, file: Path) -> list[Row]:

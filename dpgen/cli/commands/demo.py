@@ -3,10 +3,11 @@ from functools import partial
 
 from dpgen.checks import flag, whole
 from dpgen.cli.commands import lines
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Task
 from dpgen.cli.picturing import PROCESS_KEYS, refuse_sweep, scene_row, settings
 from dpgen.cli.text_screen import TextScreen
 from dpgen.cli.window import Window, open_window
+from dpgen.evaluation.rows import Row
 from dpgen.model.process import DirichletProcess
 from dpgen.model.scene import Scene, most_points
 from dpgen.reporting.pictures.stage import caption, view_of
@@ -20,7 +21,7 @@ def tasks(job: Job) -> list[Task]:
     refuse_sweep(job)
     process = DirichletProcess(**settings(job, *PROCESS_KEYS))
     window = None if job["window"] is None else flag("window", job["window"])
-    return [partial(_demo, process, whole("seed", job["seed"], low=0), window)]
+    return [Task(partial(_demo, process, whole("seed", job["seed"], low=0), window))]
 
 
 def _demo(process: DirichletProcess, seed: int, window: bool | None) -> list[Row]:

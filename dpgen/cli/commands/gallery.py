@@ -2,14 +2,15 @@ from functools import partial
 from pathlib import Path
 
 from dpgen.cli.commands import lines
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Task
 from dpgen.cli.picturing import PROCESS_KEYS, refuse_sweep, settings
+from dpgen.evaluation.rows import Row
 from dpgen.reporting.pictures import gallery, picture_path, save
 
 
 def tasks(job: Job) -> list[Task]:
     refuse_sweep(job)
-    return [partial(_gallery, job, picture_path(job.path("file")))]
+    return [Task(partial(_gallery, job, picture_path(job.path("file"))))]
 
 
 def _gallery(job: Job, file: Path) -> list[Row]:

@@ -1,32 +1,27 @@
 from functools import partial
 
 from dpgen.cli.commands import lines
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Task
 from dpgen.cli.terminal import progress_bar
+from dpgen.evaluation.rows import Row
 from dpgen.generation.spec import Spec
-from dpgen.storage.reading import StoredDataset
-from dpgen.storage.writing import write_shard, write_spec
+from dpgen.storage.writing import write_shard
+from dpgen.studies.tasks import ToGenerate
 
 
 def tasks(job: Job) -> list[Task]:
-    return [partial(_generate, job, spec) for spec in job.specs()]
-
-
-def written(job: Job, spec: Spec) -> StoredDataset:
-    """The whole dataset."""
-    with progress_bar(spec.n, "row") as advance:
-        if job.config.get("shards") is not None:
-            write_shard(job.path("out"), spec, None, job["shards"], job["workers"], advance)
-        return write_spec(job.path("out"), spec, job["workers"], advance)
+    return [Task(partial(_generate, job, spec)) for spec in job.specs()]
 
 
 def _generate(job: Job, spec: Spec) -> list[Row]:
-    if job["shard"] is None:
-        return [written(job, spec).row()]
-    shards = job["shards"]
-    with progress_bar(spec.n // shards if isinstance(shards, int) and shards > 0 else spec.n, "row") as advance:
-        data = write_shard(job.path("out"), spec, job["shard"], shards, job["workers"], advance)
-    return [data.row() | {"shard": job["shard"], "shards": shards, "complete": isinstance(data, StoredDataset)}]
+    out, shard, shards = job.path("out"), job["shard"], job["shards"]
+    is_part = shard is not None and isinstance(shards, int) and shards > 0
+    with progress_bar(spec.n // shards if is_part else spec.n, "row") as advance:
+        if shard is None:
+            return [ToGenerate(spec, out, shards).open(job["workers"], advance).record.row()]
+        dataset = write_shard(out, spec, shard, shards, job["workers"], advance)
+    complete = dataset.folder is not None and dataset.folder.exists()
+    return [dataset.row() | {"shard": shard, "shards": shards, "complete": complete}]
 
 
 def show(outcomes: list[Outcome]) -> str:

@@ -2,7 +2,8 @@ from functools import partial
 from pathlib import Path
 
 from dpgen.cli.commands import lines
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Task
+from dpgen.evaluation.rows import Row
 from dpgen.storage.exchange.importing import import_data
 from dpgen.storage.exchange.table import listed
 
@@ -11,12 +12,12 @@ REPORTED = ("column_names", "class_names", "outlier_rows", "dropped_rows", "note
 
 
 def tasks(job: Job) -> list[Task]:
-    return [partial(_import, job, job.path("file"))]
+    return [Task(partial(_import, job, job.path("file")))]
 
 
 def _import(job: Job, file: Path) -> list[Row]:
     data = import_data(file, job.path("out"), **{key: job[key] for key in KEYS if job[key] is not None})
-    return [data.row() | {key: getattr(data, key) for key in REPORTED}]
+    return [data.record.row() | {key: getattr(data, key) for key in REPORTED}]
 
 
 def _describe(row: Row) -> str:

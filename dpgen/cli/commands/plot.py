@@ -4,12 +4,14 @@ from typing import Any
 
 from dpgen.checks import one_of
 from dpgen.cli.commands import lines
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Task
 from dpgen.cli.picturing import refuse_sweep, settings
+from dpgen.evaluation.records import Run
+from dpgen.evaluation.results import stored_runs
+from dpgen.evaluation.rows import Row
 from dpgen.reporting.pictures import picture_path, plot, save
 from dpgen.storage.reading import StoredDataset
-from dpgen.storage.records import read_record
-from dpgen.storage.runs import LABELS, RECORD, read_labels, stored_runs
+from dpgen.storage.runs import read_labels
 
 NO_RUN = "none"
 
@@ -17,35 +19,34 @@ NO_RUN = "none"
 def tasks(job: Job) -> list[Task]:
     refuse_sweep(job)
     data = StoredDataset(job.path("data"))
-    return [partial(_plot, job, picture_path(job.path("file")), _chosen_run(data.folder, job["run"]))]
+    return [Task(partial(_plot, job, picture_path(job.path("file")), _chosen_run(data.folder, job["run"])))]
 
 
-def _chosen_run(dataset: Path, wanted: str | None) -> Path | None:
+def _chosen_run(dataset: Path, wanted: str | None) -> Run | None:
     """The latest run with labels that goes by that name."""
     if wanted == NO_RUN:
         return None
-    runs = {
-        folder: record["result"]["algorithm"] for folder, record in stored_runs(dataset) if LABELS in record["files"]
-    }
-    if wanted is not None:
-        named = {folder: name for folder, name in runs.items() if wanted == name or Path(wanted).name == folder.name}
-        if not named:
-            one_of("run", wanted, {NO_RUN, *runs.values()})
-        runs = named
-    return max(runs, key=lambda run: (run / RECORD).stat().st_mtime_ns, default=None)
+    runs = {run.predictions.parent.name: run for run in stored_runs(dataset)[0] if run.predictions}
+    named = [
+        run for folder, run in runs.items() if wanted in (None, run.algorithm.name) or Path(wanted or "").name == folder
+    ]
+    if wanted is not None and not named:
+        one_of("run", wanted, {NO_RUN, *(run.algorithm.name for run in runs.values())})
+    return max(named, key=lambda run: run.confirmed or run.created or "", default=None)
 
 
-def save_plot(data: StoredDataset, run: Path | None, file: Path, **options: Any) -> None:
-    if run:
-        result = read_record(run / RECORD)["result"]
-        options |= {"predicted": read_labels(run), "name": result["algorithm"] + " (given K)" * result["given_k"]}
+def save_plot(data: StoredDataset, run: Run | None, file: Path, **options: Any) -> None:
+    if run and run.predictions:
+        name = f"{run.algorithm.name} (given K)" if run.given_k else run.algorithm.name
+        options |= {"predicted": read_labels(run.predictions.parent), "name": name}
     save(plot(data, **options), file)
 
 
-def _plot(job: Job, file: Path, run: Path | None) -> list[Row]:
+def _plot(job: Job, file: Path, run: Run | None) -> list[Row]:
     data = StoredDataset(job.path("data"))
     save_plot(data, run, file, **settings(job, "points"))
-    return [data.row() | {"file": str(file), "run": run.name if run else None}]
+    folder = run.predictions.parent.name if run and run.predictions else None
+    return [data.record.row() | {"file": str(file), "run": folder}]
 
 
 def show(outcomes: list[Outcome]) -> str:

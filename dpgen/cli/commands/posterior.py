@@ -2,8 +2,9 @@ from functools import partial
 
 from dpgen.checks import whole
 from dpgen.cli.commands import lines
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Task
 from dpgen.errors import SpecError
+from dpgen.evaluation.rows import Row
 from dpgen.storage.exchange.destination import check_destination
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.soft_truth import write_posterior
@@ -14,12 +15,12 @@ def tasks(job: Job) -> list[Task]:
     if file.suffix.lower() != ".parquet":
         raise SpecError(f"file must end in .parquet, got {file}")
     check_destination(file)
-    return [partial(_write, job, data, None if job["top"] is None else whole("top", job["top"], high=1000))]
+    return [Task(partial(_write, job, data, None if job["top"] is None else whole("top", job["top"], high=1000)))]
 
 
 def _write(job: Job, data: StoredDataset, top: int | None) -> list[Row]:
     write_posterior(data, job.path("file"), top)
-    return [data.row() | {"file": str(job.path("file"))}]
+    return [data.record.row() | {"file": str(job.path("file"))}]
 
 
 def show(outcomes: list[Outcome]) -> str:

@@ -2,15 +2,16 @@ from functools import partial
 
 from dpgen.cli.commands import lines
 from dpgen.cli.frozen import scenarios_by_folder
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Task
 from dpgen.errors import SpecError
+from dpgen.evaluation.rows import Row
 from dpgen.reporting.report import report
 
 
 def tasks(job: Job) -> list[Task]:
     if job.swept and job["file"] is not None:
         raise SpecError(f"one file holds one report, so {next(iter(job.swept))} cannot be swept")
-    return [partial(_report, job)]
+    return [Task(partial(_report, job))]
 
 
 def _report(job: Job) -> list[Row]:

@@ -1,54 +1,57 @@
 import sys
 from functools import partial
-from pathlib import Path
 
 from dpgen.checks import flag
-from dpgen.cli.algorithm import algorithm_of
 from dpgen.cli.commands import generate
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Shown, Task
 from dpgen.cli.summary import show_scores
-from dpgen.evaluation.algorithms import Algorithm
-from dpgen.evaluation.results import Result, result_row
-from dpgen.evaluation.runner import evaluate
-from dpgen.generation.spec import Spec
+from dpgen.cli.terminal import progress_bar
+from dpgen.evaluation.records import Run
+from dpgen.evaluation.runner import SMALL_FIT, check_timeout
 from dpgen.storage.reading import StoredDataset
-
-LONG_FIT = 10**5
-"""Values in a dataset from which its fit is announced."""
+from dpgen.studies.sweep import seeds_from
+from dpgen.studies.tasks import DatasetPlan, RunTask, ToGenerate, ToLoad
 
 
 def tasks(job: Job) -> list[Task]:
-    flag("plot", job["plot"])
+    plot = flag("plot", job["plot"])
     if job["data"] is None and job["shard"] is not None:
-        algorithm_of(job)
+        job.pipeline()
         return generate.tasks(job)  # one part cannot be scored
+    plans, pipeline = _datasets(job), job.pipeline()
+    runs = [RunTask(plan, pipeline, seed, check_timeout(job["timeout"]), job["workers"]) for plan, seed in plans]
+    return [Task(partial(_run, job, task), 1 if plot else task.at_once) for task in runs]  # matplotlib has no threads
+
+
+def _datasets(job: Job) -> list[tuple[DatasetPlan, int]]:
+    """Each with the algorithm's seed."""
     if job["data"] is None:
-        specs = job.specs()
-        algorithm = algorithm_of(job)
-        return [partial(_run, job, spec, algorithm, spec.seed) for spec in specs]
+        return [(ToGenerate(spec, job.path("out"), job["shards"]), spec.seed) for spec in job.specs()]
     job.refuse_dataset_keys()
-    first = job["seed"] if "seed" in job.typed else StoredDataset(job.path("data")).spec.get("seed", 0)
-    algorithm = algorithm_of(job)
-    return [partial(_run, job, None, algorithm, seed) for seed in job.seeds(first)]
+    data = StoredDataset(job.path("data"))
+    first = job["seed"] if "seed" in job.typed else data.record.origin.seed or 0
+    return [(ToLoad.of(data), seed) for seed in seeds_from(first, job["repeats"])]
 
 
 def show(outcomes: list[Outcome]) -> str:
     return show_scores(outcomes) if outcomes[0].job["shard"] is None else generate.show(outcomes)
 
 
-def _run(job: Job, spec: Spec | None, algorithm: Algorithm, seed: int) -> list[Row]:
-    data = generate.written(job, spec) if spec else StoredDataset(job.path("data"))
-    if data.n * data.dim >= LONG_FIT and not job.swept and job["repeats"] == 1:
-        print(f"fitting on {data.folder}", file=sys.stderr, flush=True)
-    result = evaluate(data, algorithm, seed=seed, timeout=job["timeout"], workers=job["workers"], isolate=True)
-    row = result_row(data, result)
-    return [row | {"picture": str(_save_picture(data, result))} if job["plot"] else row]
+def _run(job: Job, task: RunTask) -> list[Shown]:
+    n, dim = task.dataset.shape
+    if n * dim >= SMALL_FIT:
+        with progress_bar(n, "row") as advance:
+            data = task.dataset.open(task.workers, advance)
+        if not job.swept and job["repeats"] == 1:
+            print(f"fitting on {data.folder}", file=sys.stderr, flush=True)
+    run = task.run()
+    return [Shown(run, {"picture": _save_picture(run)} if job["plot"] else {})]
 
 
-def _save_picture(data: StoredDataset, result: Result) -> Path:
+def _save_picture(run: Run) -> str:
     from dpgen.cli.commands.plot import save_plot  # it loads matplotlib
 
-    run = Path(result.predictions).parent if result.predictions else None
-    path = data.folder / "pictures" / f"{run.name if run else 'truth'}.png"
-    save_plot(data, run, path)
-    return path
+    assert run.dataset.folder
+    path = run.dataset.folder / "pictures" / f"{run.predictions.parent.name if run.predictions else 'truth'}.png"
+    save_plot(StoredDataset(run.dataset.folder), run, path)
+    return str(path)

@@ -1,34 +1,30 @@
 from functools import partial
 from pathlib import Path
 
-from dpgen.cli.job import Job, Row, Task
+from dpgen.cli.job import Job, Shown, Task
 from dpgen.cli.summary import show_scores
-from dpgen.evaluation.results import result_row
-from dpgen.evaluation.runner import score_labels
+from dpgen.evaluation.runner import labels_folder, score_labels
 from dpgen.storage.exchange.formats import uncompressed
-from dpgen.storage.exchange.ids import stored_ids
 from dpgen.storage.exchange.labels import predictions, read_label_columns
 from dpgen.storage.reading import StoredDataset
-from dpgen.storage.runs import run_folder
 
 show = show_scores
 
 
 def tasks(job: Job) -> list[Task]:
-    return [partial(_score, job, job.path("data"), job.path("labels"))]
+    return [Task(partial(_score, job, job.path("data"), job.path("labels")))]
 
 
-def _score(job: Job, folder: Path, file: Path) -> list[Row]:
+def _score(job: Job, folder: Path, file: Path) -> list[Shown]:
     data = StoredDataset(folder)
-    columns = read_label_columns(file, data.n, job["column"], stored_ids(data))
+    columns = read_label_columns(file, data.n, job["column"], data.ids)
     answers = [predictions(column) for column in columns]  # all are checked before any is stored
     rows = []
     for column, labels in zip(columns, answers, strict=True):
         name = _run_name(job, file, column.name, len(columns) > 1)
-        replaced = run_folder(data.folder, name, None).exists()
-        row = result_row(data, score_labels(data, labels, name))
-        notes = [row["note"], *column.notes, f"replaced the earlier run called {name}" * replaced]
-        rows.append(row | {"column": column.name, "note": "; ".join(filter(None, notes)) or None})
+        replaced = labels_folder(data, name).exists()
+        notes = [*column.notes, *([f"replaced the earlier run called {name}"] if replaced else [])]
+        rows.append(Shown(score_labels(data, labels, name), {"column": column.name, "note": "; ".join(notes) or None}))
     return rows
 
 

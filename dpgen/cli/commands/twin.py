@@ -2,20 +2,21 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from dpgen.checks import whole
-from dpgen.cli.algorithm import algorithm_of
-from dpgen.cli.commands import generate, lines
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.commands import lines
+from dpgen.cli.job import Job, Outcome, Shown, Task
 from dpgen.cli.summary import show_scores
 from dpgen.errors import SpecError
-from dpgen.evaluation.algorithms import Algorithm
-from dpgen.evaluation.results import result_row
-from dpgen.evaluation.runner import evaluate
+from dpgen.evaluation.pipeline import Pipeline
+from dpgen.evaluation.rows import Row
+from dpgen.evaluation.runner import run_stored
 from dpgen.evaluation.twins import Twins
 from dpgen.generation.spec import MAX_ROWS, make_spec
 from dpgen.machine import thread_count
 from dpgen.reporting.pictures import picture_path, save
 from dpgen.reporting.pictures.twin import plot_twin
 from dpgen.storage.reading import StoredDataset
+from dpgen.storage.writing import write_spec
+from dpgen.studies.sweep import seeds_from
 
 POOR = 0.75
 """The AUC from which a twin is called poor."""
@@ -26,13 +27,13 @@ def tasks(job: Job) -> list[Task]:
     thread_count(job["workers"])
     if job["n"] is not None:
         whole("n", job["n"], high=MAX_ROWS)
-    seeds = job.seeds(job["seed"])
+    seeds = seeds_from(job["seed"], job["repeats"])
     if job["file"] is not None:
         picture_path(job.path("file"))
         if len(seeds) > 1 or job.swept.keys() - {"algorithm"}:
             raise SpecError("file names one picture; leave it out, and each twin keeps its own")
-    algorithm = algorithm_of(job) if job["algorithm"] is not None else None
-    return [partial(_twin, job, real.resolve(), seed, algorithm) for seed in seeds]
+    algorithm = job.pipeline() if job["algorithm"] is not None else None
+    return [Task(partial(_twin, job, real.resolve(), seed, algorithm)) for seed in seeds]
 
 
 @lru_cache(maxsize=1)
@@ -49,15 +50,14 @@ def _compared(twins: Twins, folder: Path, picture: Path) -> float:
     return auc
 
 
-def _twin(job: Job, real: Path, seed: int, algorithm: Algorithm | None) -> list[Row]:
+def _twin(job: Job, real: Path, seed: int, algorithm: Pipeline | None) -> list[Row | Shown]:
     twins = _fitted(real, job["workers"])
-    data = generate.written(job, make_spec(**twins.options(job["n"], seed)))
+    data = write_spec(job.path("out"), make_spec(**twins.options(job["n"], seed)), job["workers"])
     picture = job.path("file") if job["file"] else data.folder / "pictures" / "twin.png"
     likeness = {"auc": _compared(twins, data.folder.resolve(), picture.resolve()), "file": str(picture)}
     if algorithm is None:
-        return [data.row() | likeness]
-    result = evaluate(data, algorithm, timeout=job["timeout"], workers=job["workers"], isolate=True)
-    return [result_row(data, result) | likeness]
+        return [data.record.row() | likeness]
+    return [Shown(run_stored(data, algorithm, None, job["timeout"], job["workers"]), likeness)]
 
 
 def show(outcomes: list[Outcome]) -> str:

@@ -2,18 +2,19 @@ from functools import partial
 from pathlib import Path
 
 from dpgen.cli.commands import lines
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Task
+from dpgen.evaluation.rows import Row
 from dpgen.machine import readable_bytes
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.verifying import verify
 
 
 def tasks(job: Job) -> list[Task]:
-    return [partial(_verify, job.path("data"))]
+    return [Task(partial(_verify, job.path("data")))]
 
 
 def _verify(folder: Path) -> list[Row]:
-    return [StoredDataset(folder).row() | {"status": "ok"} | vars(verify(folder))]
+    return [StoredDataset(folder).record.row() | {"status": "ok"} | vars(verify(folder))]
 
 
 def show(outcomes: list[Outcome]) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Protocol, runtime_checkable
 from numpy.typing import ArrayLike
 
 from dpgen.arrays import Floats
+from dpgen.evaluation.records import AlgorithmRecord
 
 TRUE_K = "true_k"
 """As the value of a setting: the true number of clusters, which marks the run as given K."""
@@ -38,6 +39,8 @@ class Fit:
     """Labels further rows. An algorithm with a ``fit_rows`` field gives it."""
     seconds: float | None = None
     """Where the adapter has work of its own to leave out of the time."""
+    probabilities: Callable[[Floats], Any] | None = None
+    """For rows, their (rows, clusters) probabilities, from a method that has them."""
 
 
 @runtime_checkable
@@ -45,12 +48,28 @@ class Algorithm(Protocol):
     @property
     def given_k(self) -> bool: ...
 
-    def check_size(self, n: int, dim: int) -> None:
-        """Raise CannotRun if a fit of this size is hopeless."""
-        ...
-
-    def warm_up(self) -> None:
-        """Import and compile, before the clock starts."""
+    def describe(self) -> AlgorithmRecord:
+        """Its name, its effective settings and the version of its code."""
         ...
 
     def cluster(self, X: Floats, given: Given) -> Fit: ...
+
+    def rows_to_fit(self, n: int) -> int:
+        """Of n rows. The rest are predicted."""
+        return n
+
+    def memory(self, n: int, dim: int) -> float:
+        """About how many bytes a fit takes, beside X. Where that is unknown, room for every pair's distance."""
+        return 8.0 * n * (n + 2 * dim)
+
+    def check_size(self, n: int, dim: int) -> None:
+        """Raise CannotRun if a fit of this size is hopeless."""
+        return None
+
+    def warm_up(self) -> None:
+        """Import and compile, before the clock starts."""
+        return None
+
+    def search_space(self, n: int, dim: int) -> dict[str, Any]:
+        """For tuning: each field's candidates, as a list or a scipy.stats distribution."""
+        return {}

@@ -6,23 +6,32 @@ Each imports its library inside ``fit``, so that a process which only reads stor
 import dataclasses
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from dpgen.arrays import Floats
 from dpgen.checks import number, set_fields, whole
 from dpgen.errors import SpecError
-from dpgen.evaluation.algorithms import TRUE_K, CannotRun, Fit, Given
+from dpgen.evaluation.algorithms import TRUE_K, Algorithm, CannotRun, Fit, Given
+from dpgen.evaluation.dependencies import code_version, package_versions
+from dpgen.evaluation.records import AlgorithmRecord
 from dpgen.machine import memory_shortfall
+from dpgen.plugins import import_path, is_builtin, name_of, settings_of, without_defaults
 
 ClusterCount = int | Literal["true_k"]
 _warm: set[type] = set()
 
 
 @dataclass(frozen=True)
-class Builtin:
-    """A subclass gives ``fit``. Fields annotated as numbers are checked to be positive."""
+class Builtin(Algorithm):
+    """A subclass gives ``fit``. Fields annotated as numbers are checked to be positive.
+
+    Three fields have a meaning here: ``n_clusters``, ``fit_rows`` and ``max_rows``.
+    """
+
+    libraries: ClassVar[tuple[str, ...]] = ("scikit-learn",)
+    """The distributions that it needs, whose versions are part of a run."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -37,17 +46,31 @@ class Builtin:
 
     @property
     def given_k(self) -> bool:
-        return getattr(self, "n_clusters", None) == TRUE_K
+        return vars(self).get("n_clusters") == TRUE_K
+
+    def describe(self) -> AlgorithmRecord:
+        name, parameters, builtin = name_of(self), settings_of(self), is_builtin(self)
+        return AlgorithmRecord(
+            name=name,
+            kind="builtin" if builtin else "python",
+            target=name if builtin else import_path(type(self)),
+            parameters=parameters,
+            arguments=without_defaults(type(self), parameters),
+            given_k=self.given_k,
+            depends_on={"code": code_version(type(self))} | package_versions("numpy", "scipy", *self.libraries),
+        )
+
+    def rows_to_fit(self, n: int) -> int:
+        return min(n, vars(self).get("fit_rows") or n)
 
     def memory(self, n: int, dim: int) -> float:
-        """About how many bytes a fit takes, beside X."""
         return 8.0 * n * (2 * dim + 10)
 
     def check_size(self, n: int, dim: int) -> None:
         if shortfall := memory_shortfall(8 * n * dim + self.memory(n, dim)):
-            advice = "; algorithm.fit_rows=5000 fits a sample and predicts the rest" * hasattr(self, "fit_rows")
-            raise CannotRun(f"a fit of {n:,} rows {shortfall}{advice}")
-        if n > (most := getattr(self, "max_rows", n)):
+            advice = "; algorithm.fit_rows=5000 fits a sample and predicts the rest"
+            raise CannotRun(f"a fit of {n:,} rows {shortfall}{advice if 'fit_rows' in vars(self) else ''}")
+        if n > (most := vars(self).get("max_rows", n)):
             raise CannotRun(f"its time grows about as n squared, and {n:,} rows exceed algorithm.max_rows={most:_}")
 
     def warm_up(self) -> None:

@@ -9,27 +9,27 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from dpgen.arrays import Floats
 from dpgen.checks import one_of, set_fields
 from dpgen.errors import SpecError
-from dpgen.evaluation.algorithms import Fit, Given
-from dpgen.evaluation.isolation import cause_of_exit
-from dpgen.fingerprint import program_hash
+from dpgen.evaluation.algorithms import Algorithm, Fit, Given
+from dpgen.evaluation.dependencies import file_versions
+from dpgen.evaluation.processes import cause_of_exit
+from dpgen.evaluation.records import AlgorithmRecord
+from dpgen.plugins import without_defaults
 
 
 @dataclass(frozen=True)
-class Command:
+class Command(Algorithm):
     """Runs a command line such as ``Rscript fit.R {input} {output}``, with no shell.
 
     The program reads the features from ``{input}`` and writes one label a row to ``{output}``. ``{seed}`` and
-    ``{k}`` are filled in too; ``{k}`` marks the run as given K. Stored runs are reused until the line, a file
-    that it names or ``version`` changes.
+    ``{k}`` are filled in too; ``{k}`` marks the run as given K. dpgen cannot see what a program reads, so it runs
+    every time. With a ``version``, stored runs are reused until that, the line or a file that it names changes.
     """
 
     run: str = ""
@@ -53,24 +53,23 @@ class Command:
         except ValueError as error:
             raise SpecError(f"algorithm.run cannot be split into words: {error}") from None
 
-    @functools.cached_property
-    def _code(self) -> str:
-        names = [shutil.which(self._words[0]) or "", *(word.rpartition("=")[2] for word in self._words[1:])]
-        modules = [word.partition(".")[0] for before, word in pairwise(self._words) if before == "-m"]
-        return program_hash([Path(name) for name in names if os.path.isfile(name)], modules)  # noqa: PTH113
-
-    def settings(self) -> dict[str, Any]:
-        return {"run": self.run, "format": self.format, "version": self.version, "code": self._code}
+    def describe(self) -> AlgorithmRecord:
+        named = [shutil.which(self._words[0]) or "", *(word.rpartition("=")[2] for word in self._words[1:])]
+        parameters = {"run": self.run, "format": self.format}
+        return AlgorithmRecord(
+            name=self.name,
+            kind="program",
+            target=self.run,
+            parameters=parameters,
+            arguments=without_defaults(type(self), parameters),
+            given_k=self.given_k,
+            depends_on=file_versions(named) | ({} if self.version is None else {"version": str(self.version)}),
+            unseen="dpgen cannot see what a program reads",
+        )
 
     @property
     def given_k(self) -> bool:
         return "{k}" in self.run
-
-    def check_size(self, n: int, dim: int) -> None:
-        """Its needs are unknown, so it is left to try."""
-
-    def warm_up(self) -> None:
-        """A program's start-up cannot be told from its fit."""
 
     def cluster(self, X: Floats, given: Given) -> Fit:
         from dpgen.storage.exchange.labels import read_label_file
@@ -89,7 +88,7 @@ class Command:
                 last_words = " ".join(log.read().decode(errors="replace").split())
                 last_words = last_words.replace(str(source), "{input}").replace(str(answer), "{output}")
                 cause = cause_of_exit(code) if code else "wrote nothing to {output}"
-                raise SpecError(f"{words[0]} {cause}" + f": {last_words}" * bool(last_words))
+                raise SpecError(f"{words[0]} {cause}: {last_words}" if last_words else f"{words[0]} {cause}")
             try:
                 columns = read_label_file(answer, len(X))
             except SpecError as error:

@@ -1,5 +1,6 @@
 """A user's own estimator or function, as an algorithm."""
 
+import contextlib
 import copy
 import functools
 import inspect
@@ -10,45 +11,56 @@ from dpgen.arrays import Floats
 from dpgen.checks import set_fields
 from dpgen.errors import SpecError
 from dpgen.evaluation.algorithms import TRUE_K, Algorithm, Fit, Given
-from dpgen.fingerprint import code_hash
-from dpgen.plugins import digest, fields_of, plain
+from dpgen.evaluation.dependencies import code_version
+from dpgen.evaluation.records import AlgorithmRecord
+from dpgen.plugins import import_path, parameters_of, plain, settings_of, without_defaults
+
+FILLED_IN = {"k": TRUE_K, "seed": None, "random_state": None}
+"""Arguments that need no default, since the run gives them a value."""
 
 
 @dataclass(frozen=True)
-class Foreign:
+class Foreign(Algorithm):
     """``target(**arguments)`` makes an estimator, or ``target(X, **arguments)`` gives labels.
 
     A ``random_state`` or ``seed`` that is left unset gets the run's seed. An argument that is "true_k" gets
     the true number of clusters, and so does a function's ``k`` that has no default.
     """
 
-    name: str
     target: Any
     arguments: dict[str, Any] = field(default_factory=dict)
-
-    def settings(self) -> dict[str, Any]:
-        return self._settings
-
-    @functools.cached_property
-    def _settings(self) -> dict[str, Any]:
-        code = getattr(self.target, "py_func", self.target)  # what numba compiled
-        if inspect.isclass(code) or inspect.isfunction(code):
-            return plain(self.arguments) | {"code": code_hash(code)}
-        if isinstance(self.target, functools.partial):
-            return plain(self.target) | {"code": digest(plain(self.target))[:16]}
-        owner = getattr(self.target, "__self__", self.target)
-        method = {} if owner is self.target else {"method": self.target.__name__}
-        return {"code": code_hash(type(owner))} | fields_of(owner) | method | plain(self.arguments)
 
     @property
     def given_k(self) -> bool:
         return any(_is_true_k(value) for value in self._all_arguments().values())
 
-    def check_size(self, n: int, dim: int) -> None:
-        """Its needs are unknown, so it is left to try."""
+    def describe(self) -> AlgorithmRecord:
+        code, parameters = self._code_and_parameters()
+        arguments = without_defaults(code, plain(self.arguments) if code is self.target else parameters)
+        return AlgorithmRecord(
+            name=getattr(self.target, "__name__", type(self.target).__name__),
+            kind="python",
+            target=import_path(code),
+            parameters=parameters,
+            arguments=arguments,
+            given_k=self.given_k,
+            depends_on={"code": code_version(code)},
+        )
 
-    def warm_up(self) -> None:
-        """Unpickling has imported it. A trial fit could have effects that its owner does not expect."""
+    def _code_and_parameters(self) -> tuple[Any, dict[str, Any]]:
+        """A class with arguments is known by the object that they make, so that both spellings are one algorithm."""
+        target = self.target
+        if inspect.isclass(target):
+            with contextlib.suppress(Exception):  # it needs the run's values, or the fit will tell what is wrong
+                filled = {key: value for key, value in self._all_arguments().items() if key in FILLED_IN}
+                return target, _state(target(**filled | self.arguments))
+        if inspect.ismethod(target):
+            return type(target.__self__), _state(target.__self__) | {"method": target.__name__} | plain(self.arguments)
+        if isinstance(target, functools.partial):
+            return target.func, plain({"arguments": target.args} | target.keywords)
+        if hasattr(target, "__qualname__"):
+            return target, plain(self._all_arguments())
+        return type(target), _state(target) | plain(self.arguments)
 
     def cluster(self, X: Floats, given: Given) -> Fit:
         filled = {
@@ -67,24 +79,25 @@ class Foreign:
         else:
             model.fit(X)
             labels = model.labels_ if hasattr(model, "labels_") else model.predict(X)
-        return Fit(labels, bool(model.converged_) if hasattr(model, "converged_") else None)
+        converged = bool(model.converged_) if hasattr(model, "converged_") else None
+        return Fit(labels, converged, probabilities=getattr(model, "predict_proba", None))
 
     def _all_arguments(self) -> dict[str, Any]:
-        if _is_estimator(self.target) and not inspect.isclass(self.target):
-            return (
-                self.target.get_params() if hasattr(self.target, "get_params") else getattr(self.target, "__dict__", {})
-            )
-        required = {"k": TRUE_K, "seed": None, "random_state": None}
-        try:
-            parameters = inspect.signature(self.target).parameters
-        except ValueError:  # compiled code may have no signature
-            return self.arguments
+        target = self.target
+        if _is_estimator(target) and not inspect.isclass(target):
+            return target.get_params() if hasattr(target, "get_params") else getattr(target, "__dict__", {})
         defaults = {
-            name: required[name] if parameter.default is parameter.empty else parameter.default
-            for name, parameter in parameters.items()
-            if name in required or parameter.default is not parameter.empty
+            name: FILLED_IN[name] if parameter.default is parameter.empty else parameter.default
+            for name, parameter in (parameters_of(target) or {}).items()
+            if name in FILLED_IN or parameter.default is not parameter.empty
         }
         return defaults | self.arguments
+
+
+def _state(estimator: Any) -> dict[str, Any]:
+    """All that a copy of it starts with."""
+    is_copied_whole = hasattr(estimator, "__dict__") and not hasattr(estimator, "get_params")
+    return settings_of(estimator) | (plain(vars(estimator)) if is_copied_whole else {})
 
 
 def _is_true_k(value: Any) -> bool:
@@ -105,15 +118,10 @@ def _unfitted_copy(estimator: Any, changes: dict[str, Any]) -> Any:
     return model
 
 
-def as_algorithm(target: Any, name: str | None = None, arguments: dict[str, Any] | None = None) -> Algorithm:
-    """An algorithm from an adapter, a scikit-learn-style estimator or class, or a function of X."""
-    if isinstance(target, Algorithm) and not inspect.isclass(target):
-        if name:
-            target = copy.copy(target)
-            set_fields(target, name=name)
-        return target
+def adapt(target: Any, arguments: dict[str, Any] | None = None) -> Foreign:
+    """An algorithm from a scikit-learn-style estimator or class, or from a function of X."""
     if isinstance(target, functools.partial) and not target.args:
-        return as_algorithm(target.func, name, target.keywords)
+        return adapt(target.func, target.keywords | (arguments or {}))
     if not (_is_estimator(target) or (callable(target) and not inspect.isclass(target))):
         raise SpecError(f"algorithm must have fit_predict or fit, or be a function from X to labels; got {target!r}")
-    return Foreign(name or getattr(target, "__name__", type(target).__name__), target, arguments or {})
+    return Foreign(target, arguments or {})

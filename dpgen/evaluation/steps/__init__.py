@@ -16,6 +16,7 @@ class Step(Protocol):
 
     def warm_up(self) -> None:
         """Import and compile, before the clock starts."""
+        return None
 
     def fit_transform(self, X: Floats, given: Given) -> tuple[Floats, Transform]:
         """The new rows, and the function that treats further rows alike. X is left as it is."""

@@ -7,14 +7,9 @@ import numpy as np
 import xxhash
 
 from dpgen.arrays import Ints
-from dpgen.generation.dataset import Dataset
 from dpgen.storage.exchange.cells import whole_number
 from dpgen.storage.exchange.table import as_integers, clean, is_unnamed
-from dpgen.storage.parquet import read_parquet
-from dpgen.storage.reading import StoredDataset
 
-IDS = "ids.parquet"
-"""In an imported dataset whose rows came with ids that are not simply their numbers."""
 _COUNTERS = ("index", "idx", "row", "rowname", "rownames", "row.names", "no", "no.", "nr", "#")
 
 
@@ -48,12 +43,6 @@ def _key(text: str) -> int:
 def are_row_numbers(keys: Ints) -> bool:
     """In order, from 0 or from 1."""
     return keys[0] in (0, 1) and bool((np.diff(keys) == 1).all())
-
-
-def stored_ids(data: Dataset) -> Ints | None:
-    if not isinstance(data, StoredDataset) or IDS not in data.manifest["files"]:
-        return None
-    return read_parquet(data.folder / IDS, data.manifest["files"][IDS])["id"]
 
 
 class RowFinder:

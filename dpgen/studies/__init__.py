@@ -1,0 +1,1 @@
+"""Many runs: sweeps, the suite, and where their tasks execute."""

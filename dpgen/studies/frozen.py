@@ -1,0 +1,35 @@
+"""Telling that a suite's datasets are the ones that were frozen."""
+
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from dpgen.errors import RunError
+from dpgen.generation.dataset import Dataset
+
+TOLERANCE = 1e-7
+"""On a fingerprint's sums, relative to their column's spread. CPUs differ by some 1e-13."""
+
+
+def fingerprint(data: Dataset) -> dict[str, Any]:
+    """A hash of the labels, and sums of the coordinates that change with any one of them, or their order."""
+    spreads = np.maximum(data.X.std(axis=0), 1e-300)
+    phases = np.arange(1, data.X.size + 1)
+    sums = [float((data.X / spreads).ravel() @ wave(phases)) / data.X.size**0.5 for wave in (np.cos, np.sin)]
+    labels = xxhash.xxh3_64_hexdigest(data.labels.astype("<i4").tobytes())
+    return {"labels": labels, "sums": [round(value, 10) for value in (*sums, float(np.log(spreads).mean()))]}
+
+
+def check_fingerprint(data: Dataset, frozen: dict[str, Any], made_with: str) -> None:
+    found = fingerprint(data)
+    if found["labels"] != frozen["labels"]:
+        what = "labels"
+    elif not np.allclose(found["sums"], frozen["sums"], rtol=0, atol=TOLERANCE):
+        what = "coordinates"
+    else:
+        return
+    raise RunError(
+        f"the suite's data have changed: the {what} differ from the frozen ones, so scores cannot be compared. "
+        f"It was frozen with {made_with}; install that, and delete the datasets that were stored since"
+    )
