@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from dpgen.cli.catalogue import CONF, commands
+from dpgen.cli.catalogue import commands
+from dpgen.resources import CONF
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

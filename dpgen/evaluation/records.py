@@ -53,7 +53,9 @@ class AlgorithmRecord:
     @cached_property
     def code(self) -> str:
         """A short name for this version."""
-        return digest(self.depends_on)[:16] if self.depends_on.keys() - {"code"} else self.depends_on.get("code", "")
+        if self.depends_on.keys() <= {"code"}:
+            return self.depends_on.get("code", "")
+        return digest(self.depends_on)[:16]
 
     @property
     def version(self) -> str | None:

@@ -96,7 +96,8 @@ class RunTask:
 def side_by_side(call: Callable[[Item], Made], items: Iterable[Item], at_once: Callable[[Item], int]) -> Iterator[Made]:
     """``map``, in order. The fits themselves are other processes, so threads suffice to wait for them."""
     for count, group in groupby(items, at_once):
-        yield from map(call, group) if count == 1 else _on_threads(call, group, count)
+        alike = list(group)
+        yield from map(call, alike) if min(count, len(alike)) == 1 else _on_threads(call, alike, count)
 
 
 def _on_threads(call: Callable[[Item], Made], items: Iterable[Item], count: int) -> Iterator[Made]:

@@ -21,6 +21,10 @@ CONTRACT = {
 CONTRACT |= {"seconds", "oracle_ari", "predictions"}
 
 
+def reused(rows):
+    return [row | {"reused": True} for row in rows]
+
+
 def test_the_main_job(start, tmp_path):
     job = start("alpha=2", "n=500")
     out, err = job.communicate()
@@ -32,7 +36,7 @@ def test_the_main_job(start, tmp_path):
 def test_json_and_a_stored_dataset(cli):
     row = cli("n=100", "seed=3", "json=true").row
     assert row.keys() >= CONTRACT
-    assert cli(f"data={row['dataset']}", "json=true").row == row
+    assert cli(f"data={row['dataset']}", "json=true").row == row | {"reused": True}
     assert "beside data=" in cli(f"data={row['dataset']}", "n=5").err
 
 
@@ -119,7 +123,7 @@ def test_a_sweep_ends_in_one_table_and_resumes(cli):
     aris = [row["ari"] for row in rows[:3]]
     table = cli("-m", "alpha=1,3", "n=60", "seed=0,1", "repeats=2").out
     assert f"3/3  {statistics.mean(aris):.3f} ± {statistics.stdev(aris):.3f}" in table
-    assert cli("-m", "alpha=1,3,5", "n=60", "seed=range(3)", "json=true").rows[:6] == rows
+    assert cli("-m", "alpha=1,3,5", "n=60", "seed=range(3)", "json=true").rows[:6] == reused(rows)
 
 
 def test_a_failed_job_is_a_row(cli):
@@ -133,7 +137,7 @@ def test_a_failed_job_is_a_row(cli):
 def test_joblib_gives_the_same_rows_and_leaves_no_litter(cli, start, tmp_path):
     words = ["-m", "alpha=1,2,3", "n=50", "json=true"]
     out, err = start(*words, "hydra/launcher=joblib").communicate()
-    assert [json.loads(line) for line in out.splitlines()] == cli(*words).rows
+    assert reused(map(json.loads, out.splitlines())) == cli(*words).rows
     assert err == ""
     assert len(list(tmp_path.iterdir())) == 1
     assert len(list((tmp_path / "datasets").iterdir())) == 3

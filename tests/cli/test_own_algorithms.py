@@ -28,7 +28,7 @@ def test_an_edit_to_the_code_or_to_what_it_imports_runs_it_again(start, tmp_path
     for text in ("K = 2", "K = 2", "K = 3  # edited"):
         (tmp_path / "tuning.py").write_text(text)
         lines.append(start("n=30", "algorithm._target_=method.fit", "json=true").communicate()[0])
-    assert lines[0] == lines[1]
+    assert lines[0].replace('"reused": false', '"reused": true') == lines[1] != lines[0]
     assert '"k_found": 3' in lines[2]
     assert lines[2].count("\n") == 1
 
@@ -113,7 +113,7 @@ def test_the_hash_of_unchanged_code_is_the_same_in_every_process(tmp_path):
         "class Frozen:\n    k: int = 2\n    def fit_predict(self, X):\n        return compiled(X)\n"
         "@numba.njit\ndef compiled(X):\n    return X[:, 0] > 0\n"
     )
-    code = "from methods import *; from dpgen.evaluation.algorithms.foreign import as_algorithm as a\n"
-    code += "print([a(x).settings() for x in (Estimator, Estimator(), Frozen, Frozen(), compiled)])"
+    code = "from methods import *; from dpgen.evaluation.pipeline import as_pipeline as a\n"
+    code += "print([a(x).record for x in (Estimator, Estimator(), Frozen, Frozen(), compiled)])"
     first, second = (subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) for _ in range(2))
     assert first == second

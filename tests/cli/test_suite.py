@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 import dpgen
-from dpgen.cli.catalogue import CONF
-from dpgen.cli.frozen import suite_named
+from dpgen.resources import CONF
+from dpgen.studies.suite import suite_named
 from dpgen.errors import RunError
-from dpgen.evaluation.suite import check_fingerprint, fingerprint
+from dpgen.evaluation.rows import row_of
+from dpgen.studies.frozen import check_fingerprint, fingerprint
 from dpgen.generation.generating import generate_spec
 from dpgen.reporting.leaderboard import Leaderboard
 
@@ -59,7 +60,7 @@ def test_a_newcomer_is_ranked_among_the_built_in_algorithms(cli):
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in CONF.glob("algorithm/*.yaml") if path.stem != "command"))
 def test_shipped_scores_are_complete_and_current(cli, name):
-    shipped = [row for row in V1.shipped_rows(EVERY) if row["algorithm"] == name]
+    shipped = [row for row in map(row_of, V1.with_shipped([], EVERY)) if row["algorithm"] == name]
     assert len(shipped) == len(EVERY)
     fresh = cli("suite", "subset=quick", "scenario=bananas", f"algorithm={name}", "json=true").rows
     frozen = [row for row in shipped if row["scenario"] == "bananas"][:3]
@@ -71,6 +72,6 @@ def test_shipped_scores_are_complete_and_current(cli, name):
 
 def test_the_manual_shows_the_shipped_means_and_every_scenario():
     page = (Path(__file__).resolve().parents[2] / "docs/suite.md").read_text(encoding="utf-8")
-    for record in Leaderboard(V1.shipped_rows(EVERY)).records:
+    for record in Leaderboard(V1.with_shipped([], EVERY)).records:
         assert re.search(rf"{record['algorithm']}\W.*{record['mean']:.3f}", page.replace("\\", ""))
     assert all(scenario["tests"] in page for scenario in V1.scenarios.values())

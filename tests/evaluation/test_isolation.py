@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import pickle
 import signal
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from sklearn.cluster import AffinityPropagation
 
 import dpgen
 
@@ -55,6 +57,7 @@ def test_a_timeout_stops_a_fit_that_holds_the_interpreter_and_all_its_children(t
         (lambda X: 1 / 0, "ZeroDivisionError"),
         (lambda X: [0, 1], "2 labels for 50 rows"),
         (lambda X: None, "one label a row"),
+        (lambda X: [[0, 1], list(range(2, 50))], "lists a cluster's rows"),
     ],
 )
 def test_a_fault_is_a_result_with_its_cause(algorithm, cause):
@@ -70,6 +73,30 @@ def test_peak_memory_is_the_fits_own():
 
     assert dpgen.evaluate(DATA, taking(300), isolate=True).peak_memory_mb == pytest.approx(300, abs=20)
     assert dpgen.evaluate(DATA, taking(0), isolate=True).peak_memory_mb < 20
+
+
+def test_memory_taken_in_small_pieces_counts_every_time_and_sleeping_children_do_not():
+    def pieces(X):
+        return [len([bytes(1000) + b"x" for _ in range(200_000)])] * len(X)
+
+    def pool(X):
+        with multiprocessing.get_context("fork").Pool(8) as children:
+            children.map(time.sleep, [0.4] * 8)
+        return [0] * len(X)
+
+    assert [dpgen.evaluate(DATA, pieces, isolate=True).peak_memory_mb for _ in range(2)] == pytest.approx([210] * 2, abs=20)
+    assert dpgen.evaluate(DATA, pool, isolate=True).peak_memory_mb < 40
+
+
+def test_an_error_keeps_its_traceback_and_a_warning_is_kept_too():
+    def faulty(X):
+        return np.linalg.inv(X)
+
+    result = dpgen.evaluate(DATA, faulty, isolate=True)
+    assert f"test_isolation.py, line {faulty.__code__.co_firstlineno + 1}" in result.reason
+    assert "np.linalg.inv(X)" in result.traceback
+    result = dpgen.evaluate(DATA, AffinityPropagation(max_iter=5), isolate=True)
+    assert (result.converged, result.warnings[0].partition(":")[0]) == (False, "ConvergenceWarning")
 
 
 @pytest.mark.parametrize(("launcher", "how"), [("basic", "kill"), ("joblib", "kill"), ("joblib", "terminate")])

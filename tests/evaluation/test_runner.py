@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import dpgen
 from dpgen import machine
-from dpgen.evaluation import oracle
+from dpgen.evaluation import scoring
 
 APART = dpgen.Normal(sigma0=30)
 
@@ -27,17 +27,17 @@ def test_oracle_is_the_posterior_under_the_truth():
     data = dpgen.generate(n=2000)
     joint = [c.weight * stats.norm(c["mean"], 0.3).pdf(data.X).prod(axis=1) for _, c in data.clusters.iterrows()]
     expected = adjusted_rand_score(data.labels, np.argmax(joint, axis=0))
-    assert oracle.reference(data)["oracle_ari"] == pytest.approx(expected)
+    assert scoring.reference(data).scores.ari == pytest.approx(expected)
 
 
 def test_oracle_past_its_budget_is_a_marked_estimate(monkeypatch):
     data = dpgen.generate(n=50_000)
-    exact = oracle.reference(data)
-    monkeypatch.setattr(oracle, "BUDGET", 10**6)
-    estimate = oracle.reference(data)
-    assert estimate["oracle_rows"] < exact["oracle_rows"] == data.n
-    assert "oracle_nca" not in estimate
-    assert estimate["oracle_ari"] == pytest.approx(exact["oracle_ari"], abs=0.02)
+    exact = scoring.reference(data)
+    monkeypatch.setattr(scoring, "BUDGET", 10**6)
+    estimate = scoring.reference(data)
+    assert estimate.rows < exact.rows == data.n
+    assert estimate.scores.nca is None
+    assert estimate.scores.ari == pytest.approx(exact.scores.ari, abs=0.02)
 
 
 @pytest.mark.parametrize("algorithm", [dpgen.BGM(), dpgen.DefaultBGM(), dpgen.BGM(n_components=50)])

@@ -98,14 +98,26 @@ def test_a_disk_that_fills_and_one_that_is_read_only(tmp_path):
 
 def test_the_samples_of_format_version_1_open_whole(cli):
     folders = sorted(SAMPLES.iterdir())
-    assert len(folders) == 3
+    assert len(folders) == 5
     for folder in folders:
         assert json.loads((folder / "manifest.json").read_text())["format_version"] == 1
         assert cli("verify", f"data={folder}").code == 0
         data, frame = dpgen.load(folder), pd.read_parquet(folder / "points.parquet")
         assert np.array_equal(data.X, frame.filter(like="x"))
         assert data.clusters["size"].sum() == (frame.label >= 0).sum()
-        assert (data.posterior()[np.arange(data.n), data.labels] > 0).all()
-    (run,) = dpgen.load_results(SAMPLES).itertuples()
-    truth, found = dpgen.load(run.dataset).labels, pd.read_parquet(run.predictions).label
-    assert run.ari == pytest.approx(adjusted_rand_score(truth, found))
+        if "source" in data.spec:
+            assert (data.class_names, len(data.ids)) == (["ash", "elm", "oak"], 45)
+        else:
+            assert (data.posterior()[np.arange(data.n), data.labels] > 0).all()
+    runs = dpgen.load_results(SAMPLES).to_dict("records")
+    assert sorted(run["algorithm"] for run in runs) == ["answer", "bgm", "dpmm", "halves", "quadrants"]
+    for run in runs:
+        truth, found = dpgen.load(run["dataset"]).labels, pd.read_parquet(run["predictions"]).label
+        assert run["ari"] == pytest.approx(adjusted_rand_score(truth, found))
+        stored = json.loads(Path(run["predictions"]).with_name("run.json").read_text())["result"]
+        settings = stored.pop("parameters")
+        assert {key: run[f"algorithm.{key}"] for key, value in settings.items() if value} == {
+            key: value for key, value in settings.items() if value
+        }
+        assert all(run[key] == value for key, value in stored.items() if value is not None)
+    assert cli("report", f"out={SAMPLES}", "file=all.md").code == 0
