@@ -32,12 +32,7 @@ def pieces(stick):
 
 
 def own_data(X, labels, **fields):
-    data, k = dpgen.Dataset(), labels.max() + 1
-    sizes = np.bincount(labels[labels >= 0])
-    means = np.array([X[labels == label].mean(axis=0) for label in range(k)])
-    table = {"label": np.arange(k), "size": sizes, "weight": sizes / len(X), "mean": means} if k else {}
-    vars(data).update(X=X, labels=labels, n=len(X), dim=X.shape[1], k_true=k or None, table=table, spec={}, **fields)
-    return data
+    return dpgen.Dataset(X, labels if labels.max() >= 0 else None, **fields)
 
 
 def test_points_means_and_stick_share_their_colours():

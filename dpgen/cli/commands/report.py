@@ -1,9 +1,10 @@
 from functools import partial
 
 from dpgen.cli.commands import lines
-from dpgen.cli.job import Job, Outcome, Row, Task
+from dpgen.cli.job import Job, Outcome, Task
 from dpgen.cli.reproduction import command_lines
 from dpgen.errors import SpecError
+from dpgen.evaluation.rows import Row
 from dpgen.reporting.comparison.selection import as_filters
 from dpgen.reporting.report import report, report_path, write_report
 
@@ -11,7 +12,7 @@ from dpgen.reporting.report import report, report_path, write_report
 def tasks(job: Job) -> list[Task]:
     if job.swept and job["file"] is not None:
         raise SpecError(f"one file holds one report, so {next(iter(job.swept))} cannot be swept")
-    return [partial(_report, job)]
+    return [Task(partial(_report, job))]
 
 
 def _report(job: Job) -> list[Row]:

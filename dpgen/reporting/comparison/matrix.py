@@ -75,15 +75,17 @@ class DatasetRuns:
 
 
 def arrange(runs: Iterable[Run]) -> tuple[list[AlgorithmRuns], list[DatasetRuns]]:
-    grouped: dict[tuple[str, str], list[Run]] = defaultdict(list)
+    grouped: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
-        grouped[run.algorithm.name, run.algorithm.identity].append(run)
+        grouped[run.algorithm.identity].append(run)
     if len(grouped) > MOST_ALGORITHMS:
         raise SpecError(
             f"at most {MOST_ALGORITHMS} algorithms can be compared, and with their parameters these are "
             f"{len(grouped):,}; choose some with a filter on algorithm or algorithm.FIELD"
         )
-    groups = [grouped[key] for key in sorted(grouped)]
+    groups = sorted(
+        grouped.values(), key=lambda group: (group[0].algorithm.name, as_json(group[0].algorithm.parameters))
+    )
     algorithms = list(map(AlgorithmRuns, algorithm_names([group[0].algorithm for group in groups]), groups))
     cells: dict[str, dict[AlgorithmRuns, list[Run]]] = defaultdict(dict)
     for algorithm in algorithms:
