@@ -115,7 +115,7 @@ class Snapshot:
 
     def _hash(self, value: Any) -> str | None:
         pickler = pickle.Pickler(buffer := io.BytesIO(), 4)
-        pickler.persistent_id = self._canonical  # type: ignore[method-assign,assignment]
+        pickler.persistent_id = self._canonical  # type: ignore[method-assign]
         try:
             pickler.dump(value)
         except Exception:

@@ -44,7 +44,7 @@ def registered(group: str) -> dict[str, Any]:
     package = importlib.import_module(GROUPS[group][0])
     found = pkgutil.iter_modules(package.__path__, package.__name__ + ".")
     return {
-        kind.name: kind
+        vars(kind)["name"]: kind
         for module in (importlib.import_module(entry.name) for entry in found)
         for kind in vars(module).values()
         if inspect.isclass(kind) and kind.__module__ == module.__name__ and isinstance(vars(kind).get("name"), str)

@@ -91,7 +91,7 @@ def run_of(given: Mapping[str, Any]) -> Run:
         depends_on=row["depends_on"] or {},
         unseen=row["unseen"],
     )
-    fit = {entry.name: row[entry.name] for entry in fields(FitRecord)} | {"warnings": tuple(row["warnings"] or ())}
+    fit: Row = {entry.name: row[entry.name] for entry in fields(FitRecord)} | {"warnings": tuple(row["warnings"] or ())}
     optimal = Scores({name: row.get(f"oracle_{name}") for name in all_scores()})
     return Run(
         dataset=DatasetRecord(origin_of(row["spec"]), row["n"], row["dim"], row["k_true"], folder),
