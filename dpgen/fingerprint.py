@@ -183,7 +183,7 @@ class Snapshot:
     def _members(self, owner: Any) -> Iterator[str | None]:
         for name, value in list(vars(owner).items()):
             is_method = isinstance(value, FunctionType) and not name.startswith("__annotate")
-            if is_method or not name.startswith(("__", "_abc", "@")):
+            if is_method or not name.startswith(("__", "_abc", "_is_protocol", "@")):
                 yield self._bind(owner, name, value)
 
     def _bind(self, owner: Any, name: str, value: Any) -> str | None:

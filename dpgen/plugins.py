@@ -24,6 +24,7 @@ GROUPS = {
     "prior": ("dpgen.model.priors", "Prior"),
     "base": ("dpgen.model.bases", "Base"),
     "shape": ("dpgen.model.shapes", "Shape"),
+    "option": ("dpgen.generation.options", "Option"),
     "algorithm": ("dpgen.evaluation.algorithms", "Algorithm"),
     "step": ("dpgen.evaluation.steps", "Step"),
     "score": ("dpgen.evaluation.scores", "Score"),

@@ -27,11 +27,11 @@ class Stream(IntEnum):
     POSTERIOR = 12
 
 
-def seed_sequence(seed: int, purpose: Stream, row: int = 0) -> SeedSequence:
+def seed_sequence(seed: int, purpose: int, row: int = 0) -> SeedSequence:
     return SeedSequence(seed, spawn_key=(int(purpose), *divmod(row, 2**32)))
 
 
-def stream(seed: int, purpose: Stream, row: int = 0) -> Generator:
+def stream(seed: int, purpose: int, row: int = 0) -> Generator:
     return Generator(SFC64(seed_sequence(seed, purpose, row)))
 
 

@@ -1,26 +1,71 @@
 """The laws of rows within their clusters: sampling and density, for each kind of data."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Columns, Floats, Ints
-from dpgen.model.components import Components, components_from, squared_lengths
-from dpgen.model.shapes import Radial, Shape
-from dpgen.model.shapes.counts import Counts
-from dpgen.model.shapes.mixed import Mixed
+from dpgen.errors import SpecError
+from dpgen.model.components import Components
+
+
+class Clusters(Protocol):
+    """K laws of a row."""
+
+    @property
+    def means(self) -> Floats: ...
+
+    @property
+    def numbers_each(self) -> int:
+        """Numbers that describe one cluster."""
+
+    def sample(self, rng: Generator, labels: Ints, rows: Ints | range, out: Floats) -> None:
+        """Fill ``out`` (n, dim) with one draw from each row's cluster; ``rows`` are their places in the dataset."""
+
+    def log_densities(self, X: Floats, rows: Ints | range) -> Floats:
+        """(K, n)"""
+
+    def columns(self) -> Columns:
+        """Their parameters, one row a cluster."""
+
+    def scaled(self, by: float) -> "Clusters":
+        """Wider by this factor, beside the distances between them."""
+        raise SpecError("this shape's clusters cannot be widened, as bayes_error and overlap need")
+
+    def log_scale_guess(self) -> float:
+        """The log of a factor for ``scaled`` at which they begin to overlap."""
+        return 0.0
+
+    def moving(self, velocities: Floats) -> "Clusters":
+        """Each moving by its velocity with every row."""
+        raise SpecError("drift cannot go with this shape")
+
+
+@runtime_checkable
+class StandardLaw(Protocol):
+    """A continuous law with mean 0 and covariance I."""
+
+    def sample(self, rng: Generator, out: Floats) -> None:
+        """Fill ``out`` (n, dim) with standard points. More rows must extend fewer: one stream a quantity."""
+
+    def log_density(self, Z: Floats) -> Floats:
+        """Of standard points, along the last axis."""
 
 
 @dataclass(frozen=True, eq=False)
-class ShapedClusters:
+class ShapedClusters(Clusters):
     """Row i of cluster k is a standard point of its shape, placed by its component, plus i velocities[k]."""
 
     components: Components
-    shapes: tuple[Shape, ...]
+    shapes: tuple[StandardLaw, ...]
     kinds: Ints | None = None  # (K,) indices into shapes, where the clusters differ
     velocities: Floats | None = None  # (K, dim)
+    radial: Callable[[Floats, int], Floats] | None = None
+    """The log density by squared radius and dim, where the shape has one: it spares whitening every row K times."""
 
     @property
     def means(self) -> Floats:
@@ -31,7 +76,6 @@ class ShapedClusters:
         return self.components.numbers_each
 
     def sample(self, rng: Generator, labels: Ints, rows: Ints | range, out: Floats) -> None:
-        """Fill ``out`` (n, dim) with one draw from each row's cluster; ``rows`` are their places in the dataset."""
         if self.kinds is None:
             self.shapes[0].sample(rng, out)
         else:
@@ -49,10 +93,8 @@ class ShapedClusters:
         grouped.take(position, axis=0, out=out, mode="clip")
 
     def log_densities(self, X: Floats, rows: Ints | range) -> Floats:
-        """(K, n)"""
-        shape = self.shapes[0]
-        if self.kinds is None and self.velocities is None and isinstance(shape, Radial):
-            standard = shape.log_density_at(self.components.squared_distances(X), X.shape[1])
+        if self.radial and self.velocities is None:
+            standard = self.radial(self.components.squared_distances(X), X.shape[1])
         else:
             offsets = X - self.means[:, None]
             if self.velocities is not None:
@@ -67,61 +109,17 @@ class ShapedClusters:
     def scaled(self, by: float) -> "ShapedClusters":
         return replace(self, components=self.components.scaled(by))
 
+    def log_scale_guess(self) -> float:
+        # A typical cluster is then about a tenth as wide as the means are spread.
+        spread, dim = np.median(abs(self.means - np.median(self.means, axis=0))), self.means.shape[1]
+        return math.log(0.1 * dim * spread) - float(np.median(self.components.log_determinants)) / dim if spread else 0
+
+    def moving(self, velocities: Floats) -> "ShapedClusters":
+        return replace(self, velocities=velocities)
+
     def columns(self) -> Columns:
         extras = {"shape": self.kinds, "velocity": self.velocities}
         return self.components.columns() | {name: values for name, values in extras.items() if values is not None}
-
-
-@dataclass(frozen=True, eq=False)
-class CountClusters:
-    """Multinomial rows."""
-
-    chances: Floats  # (K, dim)
-    shape: Counts
-
-    @property
-    def means(self) -> Floats:
-        return self.shape.length * self.chances
-
-    @property
-    def numbers_each(self) -> int:
-        return self.chances.shape[1]
-
-    def sample(self, rng: Generator, labels: Ints, rows: Ints | range, out: Floats) -> None:
-        self.shape.sample(rng, self.chances.take(labels, axis=0), out)
-
-    def log_densities(self, X: Floats, rows: Ints | range) -> Floats:
-        return self.shape.log_density(X, self.chances)
-
-    def columns(self) -> Columns:
-        return {"mean": self.means, "probabilities": self.chances}
-
-
-Clusters = ShapedClusters | CountClusters
-
-
-def shaped(components: Components, shape: Any, rng: Generator) -> Clusters:
-    """A base's clusters in this shape."""
-    if isinstance(shape, Counts):
-        return CountClusters(components.means, shape)
-    if isinstance(shape, Mixed):
-        components, kinds = shape.assign(rng, components)
-        return ShapedClusters(components, shape.shapes, kinds)
-    return ShapedClusters(shape.arrange(rng, components), (shape,))
-
-
-def drifting(clusters: ShapedClusters, distance: float, rng: Generator) -> ShapedClusters:
-    """Each cluster moving so far with every row, in its own random direction."""
-    directions = rng.standard_normal(clusters.means.shape)
-    return replace(clusters, velocities=directions * (distance / np.sqrt(squared_lengths(directions)))[:, None])
-
-
-def clusters_from(columns: Columns, shape: Any) -> Clusters:
-    """The inverse of ``columns()``."""
-    if isinstance(shape, Counts):
-        return CountClusters(columns["probabilities"], shape)
-    shapes = shape.shapes if isinstance(shape, Mixed) else (shape,)
-    return ShapedClusters(components_from(columns), shapes, columns.get("shape"), columns.get("velocity"))
 
 
 def _column(rows: Ints | range) -> Floats:

@@ -31,6 +31,11 @@ class Spherical:
         return np.full(len(self.means), self.sigma)
 
     @property
+    def sds(self) -> Floats:
+        """(K, dim) standard deviations of the columns."""
+        return np.broadcast_to(self.sigmas[:, None], self.means.shape)
+
+    @property
     def factors(self) -> Floats:
         return self.sigmas[:, None, None] * np.eye(self.means.shape[1])
 
@@ -74,6 +79,10 @@ class Elliptical:
     @property
     def numbers_each(self) -> int:
         return self.means.shape[1] * (self.means.shape[1] + 1)
+
+    @property
+    def sds(self) -> Floats:
+        return np.sqrt(squared_lengths(self.factors))
 
     # Both work on the transpose. A base's factor is then an upper triangle, which is never pivoted, so
     # that a nearly singular one loses nothing.

@@ -1,6 +1,6 @@
 """How hard a mixture is, by Monte Carlo, and widening or narrowing its clusters until it is as hard as asked.
 
-Both measures are about the clusters alone: outliers are scored apart, and a view loses nothing.
+Both measures are about the clusters alone: outliers are scored apart, and a transform loses nothing.
 """
 
 import functools
@@ -13,14 +13,13 @@ from numpy.random import SFC64, Generator, SeedSequence
 
 from dpgen.arrays import Floats, Ints
 from dpgen.errors import SpecError
-from dpgen.model.clusters import ShapedClusters
 from dpgen.model.mixture import Mixture
 
 SMALLEST_TARGET = 1e-4
 RELATIVE_ERROR = 0.01
 """Standard error of a calibration. With the solver's TOLERANCE, 5% of the target lies over four of them away."""
 TOLERANCE = 0.006
-REACH = 25.0
+SEARCH_RADIUS = 25.0
 """How far the search goes, in the logarithm of the spread."""
 MOST_WORK = 3e11
 
@@ -36,7 +35,7 @@ class Probe:
 
     def values(self, mixture: Mixture, shares: Floats, value: Callable[[Floats, Ints], Floats]) -> Floats:
         """``value(log_joint, labels)`` for every row, where each cluster has its share of them."""
-        mixture = Mixture(mixture.weights, mixture.clusters)
+        mixture = mixture.clusters_alone()
         # A fresh copy, since a seed sequence counts the streams that it has spawned.
         rng = Generator(SFC64(SeedSequence(self.seed.entropy, spawn_key=self.seed.spawn_key)))
         ends, dim = np.cumsum(shares), mixture.clusters.means.shape[1]
@@ -99,7 +98,6 @@ def calibrate(mixture: Mixture, key: str, target: float, seed: SeedSequence, n: 
     The root is found on a small frozen sample, and then mended on one large enough for RELATIVE_ERROR.
     """
     clusters, measure = mixture.clusters, bayes_errors if key == "bayes_error" else overlaps
-    assert isinstance(clusters, ShapedClusters)
     if len(mixture.weights) < 2:
         raise SpecError(f"{key}={target:g} is out of reach: this draw has fewer than two clusters, so only 0 is")
 
@@ -111,20 +109,13 @@ def calibrate(mixture: Mixture, key: str, target: float, seed: SeedSequence, n: 
     events_each = target if key == "bayes_error" else target * (len(mixture.weights) - 1) / 2
     small = max(3000, int(60 / events_each))
     rough = functools.cache(functools.partial(measured, size=small))
-    root = _solve(lambda x: rough(x).mean(), key, target, _first_guess(clusters), 0.5)
+    root = _solve(lambda x: rough(x).mean(), key, target, clusters.log_scale_guess(), 0.5)
     large = max(small, int(rough(root).var() / (RELATIVE_ERROR * target) ** 2))
     exact = functools.cache(lambda x: measured(x, large).mean())
     # A little more than Newton's step, by the small sample's slope, brackets the root at once as a rule.
     slope = abs(rough(root + 0.05).mean() - rough(root - 0.05).mean()) / 0.1
     step = min(0.5, 1.02 * abs(exact(root) - target) / max(slope, target / 10))
     return float(f"{math.exp(_solve(exact, key, target, root, step)):.4g}")  # rounded, so that CPUs agree on it
-
-
-def _first_guess(clusters: ShapedClusters) -> float:
-    """The log scale at which a typical cluster is about a tenth as wide as the means are spread."""
-    spread = np.median(abs(clusters.means - np.median(clusters.means, axis=0)))
-    dim = clusters.means.shape[1]
-    return math.log(0.1 * dim * spread) - float(np.median(clusters.components.log_determinants)) / dim if spread else 0
 
 
 def _solve(measure: Callable[[float], float], key: str, target: float, start: float, step: float) -> float:
@@ -141,7 +132,7 @@ def _solve(measure: Callable[[float], float], key: str, target: float, start: fl
     toward, tried = -math.copysign(1, excess(start)), [start]
     for direction in (toward, -toward):
         near, distance = start, step
-        while distance < REACH:
+        while distance < SEARCH_RADIUS:
             tried.append(far := start + direction * distance)
             if excess(near) * excess(far) <= 0:
                 return brentq(excess, near, far, xtol=1e-4)

@@ -51,12 +51,18 @@ class GivenMixture:
     def from_fitted(cls, model: Any) -> "GivenMixture":
         """From a fitted GaussianMixture, BayesianGaussianMixture or DirichletProcessMixture."""
         if not all(hasattr(model, name) for name in ("means_", "covariances_", "weights_")):
-            raise SpecError(f"mixture must be a dpgen.GivenMixture or a fitted mixture model, got {model!r}")
+            raise SpecError(
+                f"mixture must be a YAML file, a dict, a dpgen.GivenMixture or a fitted mixture model, got {model!r}"
+            )
         used = np.flatnonzero(model.weights_ > 0)
         tied = getattr(model, "covariance_type", None) == "tied"
         covariances = [model.covariances_] * len(used) if tied else model.covariances_[used]
         weights = model.weights_[used].astype(float)
         return cls(model.means_[used], covariances, weights / weights.sum())
+
+    @property
+    def dim(self) -> int:
+        return self.means.shape[1]
 
     @property
     def prior(self) -> Fixed:

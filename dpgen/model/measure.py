@@ -1,10 +1,11 @@
-"""One draw from a Dirichlet process."""
+"""One draw from a Dirichlet process, and the predictive law, which is also the base of its posterior."""
 
 import bisect
 import copy
 import math
 import operator
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -15,13 +16,69 @@ from dpgen.checks import number, whole
 from dpgen.errors import SpecError
 from dpgen.machine import require_memory
 from dpgen.model.bases import Base
-from dpgen.model.blend import Blend, independent
 from dpgen.model.components import Components
 from dpgen.model.priors.dp import DP
 from dpgen.model.sticks import Ruler, break_sticks
+from dpgen.model.urn import Seed, generator
 
 MAX_NUMBERS = 10**8
 """That a measure may hold: two for each stick, and those of its atom."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predictive:
+    """A law of locations: one of ``values`` with its probability, or else a new one from ``base``.
+
+    It knows nothing of the spread of the clusters at those values, so it is no base for a dataset.
+    """
+
+    base: Base
+    new_probability: float
+    values: Floats  # (K, dim), distinct and sorted
+    probabilities: Floats  # (K,)
+
+    @classmethod
+    def of(cls, base: "Base | Predictive", dim: int) -> "Predictive":
+        return base if isinstance(base, Predictive) else cls(base, 1.0, np.empty((0, dim)), np.empty(0))
+
+    @property
+    def dim(self) -> int:
+        return self.values.shape[1]
+
+    def updated(self, alpha: float, thetas: Floats) -> "Predictive":
+        """(alpha * this law + a unit mass at each of the n thetas) / (alpha + n)."""
+        values = np.concatenate([self.values, thetas])
+        masses = np.concatenate([alpha * self.probabilities, np.ones(len(thetas))])
+        order = np.lexsort(values.T[::-1])
+        values, first = values[order], np.ones(len(values), dtype=bool)
+        first[1:] = (values[1:] != values[:-1]).any(axis=1)
+        total = alpha + len(thetas)
+        merged = np.bincount(np.cumsum(first) - 1, masses[order])
+        return Predictive(self.base, alpha / total * self.new_probability, values[first], merged / total)
+
+    def sample(self, n: int, rng: Seed = None) -> Floats:
+        """(n, dim) independent draws. From one seed, a larger n extends a smaller."""
+        n = whole("n", n, low=0)
+        require_memory(n, self.dim, "draw fewer at a time")
+        pick_rng, new_rng = independent(generator(rng), 2)
+        ends = np.cumsum(np.append(self.probabilities, self.new_probability))
+        picks = Ruler(ends, n).find(pick_rng.random(n) * ends[-1])
+        new = picks == len(self.values)
+        thetas = np.empty((n, self.dim))
+        thetas[~new] = self.values[picks[~new]]
+        thetas[new] = self._new_locations(new_rng, int(new.sum()))
+        return thetas
+
+    def _new_locations(self, rng: Generator, count: int) -> Floats:
+        # A base draws whole clusters, whose covariances can be far larger than the locations that are kept.
+        step = max(1, 2**20 // self.base.draw(rng, 0, self.dim).numbers_each)
+        parts = [self.base.draw(rng, min(step, count - done), self.dim).means for done in range(0, count, step)]
+        return np.concatenate([self.values[:0], *parts])
+
+
+def independent(rng: Generator, count: int) -> list[Generator]:
+    """Generators that are decided by the state of ``rng``, which ``rng.spawn`` ignores."""
+    return [np.random.default_rng(seed) for seed in rng.integers(2**63, size=(count, 2))]
 
 
 class RandomMeasure:
@@ -30,14 +87,14 @@ class RandomMeasure:
     Its seed decides every stick and atom, so what is asked of G changes how much of it shows, never G.
     """
 
-    def __init__(self, prior: DP, base: Base | Blend, dim: int, rng: Generator) -> None:
+    def __init__(self, prior: DP, base: Base | Predictive, dim: int, rng: Generator) -> None:
         self._alpha, self._base, self.dim = prior.alpha, base, dim
         stick_rng, self._atom_rng, self._place_rng = independent(rng, 3)
         self._batches = break_sticks(prior, stick_rng)
         # Sticks and atoms are drawn ahead in batches, and the first ``_broken`` of them show.
         self._log_weights, self._log_remainders = next(self._batches)
         self._atoms, self._broken = np.empty((0, dim)), 0
-        each = dim if isinstance(base, Blend) else self.clusters(0).numbers_each
+        each = dim if isinstance(base, Predictive) else self.clusters(0).numbers_each
         self._most = MAX_NUMBERS // (2 + each)
 
     @property
@@ -50,7 +107,7 @@ class RandomMeasure:
         """(K, dim) their locations, read-only. Under a posterior, several sticks can have the same one."""
         if len(self._atoms) < self._broken:
             count = max(self._broken, min(2 * len(self._atoms), self._most))
-            if isinstance(self._base, Blend):
+            if isinstance(self._base, Predictive):
                 self._atoms = self._base.sample(count, copy.deepcopy(self._atom_rng))
             else:
                 self._atoms = self.clusters(count).means
@@ -64,7 +121,7 @@ class RandomMeasure:
 
     def clusters(self, count: int) -> Components:
         """The first ``count`` atoms with their spreads."""
-        if isinstance(self._base, Blend):
+        if isinstance(self._base, Predictive):
             raise SpecError("a posterior is a law of locations alone, so its atoms have no spread to draw points from")
         # From the same state a larger count extends a smaller one, so no atom ever moves.
         return self._base.draw(copy.deepcopy(self._atom_rng), count, self.dim)

@@ -1,18 +1,30 @@
-"""The true mixture behind a dataset: its exact density, and the labels that no method beats on average."""
+"""The true mixture behind a dataset: its rows, its exact density, and the labels that no method beats on average."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from dpgen.arrays import Columns, Floats, Ints
-from dpgen.model.clusters import Clusters, ShapedClusters, clusters_from
-from dpgen.model.contamination import Outliers, View, outliers_from
+from dpgen.model.clusters import Clusters
+from dpgen.model.components import components_from
+from dpgen.model.outliers import Outliers
+from dpgen.model.shapes import Shape
+from dpgen.model.transforms import NoiseColumns, Transform, transformed_covariances, transforms_from
 
 SIGNAL = "signal_"
-"""Prefix of the cluster table's columns that describe the signal before noise columns, rotation and scales."""
+"""Prefix of the cluster table's columns that describe the clusters before the transforms."""
+
+
+class Part(Enum):
+    """The parts of a row that each take their own random stream."""
+
+    COORDINATES = auto()
+    OUTLIERS = auto()
+    NOISE = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,30 +38,61 @@ class Mixture:
     clusters: Clusters
     outlier_share: float = 0.0
     outliers: Outliers | None = None
-    view: View = field(default_factory=View)
+    transforms: tuple[Transform, ...] = ()
 
     @classmethod
-    def from_columns(cls, table: Columns, shared: Columns, shape: Any, outlier_share: float) -> "Mixture":
+    def from_columns(cls, table: Columns, shared: Columns, shape: Shape, outlier_share: float) -> "Mixture":
         """The inverse of ``table()`` and ``shared()``."""
         signal = table | {name.removeprefix(SIGNAL): table[name] for name in table if name.startswith(SIGNAL)}
-        parts = clusters_from(signal, shape), outlier_share, outliers_from(shared, shape), View.from_columns(shared)
-        return cls(table["weight"], *parts)
+        outliers = shape.stored_outliers(shared) if outlier_share else None
+        return cls(table["weight"], shape.stored_clusters(signal), outlier_share, outliers, transforms_from(shared))
 
     def table(self) -> Columns:
         """One row a cluster. ``mean``, ``covariance`` and ``velocity`` are in terms of the stored columns."""
         columns = self.clusters.columns()
-        if self.view.columns() and isinstance(self.clusters, ShapedClusters):
-            shown: Columns = {
-                name: self.view.shown_vectors(v) for name, v in columns.items() if name in ("mean", "velocity")
-            }
-            if self.view.transforms:
-                shown["covariance"] = self.view.shown_covariances(self.clusters.components.factors)
+        if self.transforms:
+            shown: Columns = {name: self._image(v) for name, v in columns.items() if name in ("mean", "velocity")}
+            if not all(isinstance(transform, NoiseColumns) for transform in self.transforms):
+                shown["covariance"] = transformed_covariances(self.transforms, components_from(columns).factors)
             columns = shown | {name if name == "shape" else SIGNAL + name: v for name, v in columns.items()}
         return {"weight": self.weights} | columns
 
+    def _image(self, points: Floats) -> Floats:
+        points = points.copy()
+        for transform in self.transforms:
+            points = transform.forward(points)
+        return points
+
     def shared(self) -> Columns:
         """The parameters that belong to no one cluster."""
-        return (self.outliers.columns() if self.outliers else {}) | self.view.columns()
+        parts: list[Outliers | Transform] = [*([self.outliers] if self.outliers else []), *self.transforms]
+        return {name: values for part in parts for name, values in part.columns().items()}
+
+    @property
+    def continuous_dim(self) -> int:
+        """The number of columns after the transforms."""
+        return self._image(self.clusters.means[:1]).shape[1]
+
+    def then(self, transform: Transform) -> "Mixture":
+        """The law of the rows after one more transform."""
+        return replace(self, transforms=(*self.transforms, transform))
+
+    def clusters_alone(self) -> "Mixture":
+        """Without outliers and transforms, neither of which makes clusters harder to tell apart."""
+        return replace(self, outlier_share=0.0, outliers=None, transforms=())
+
+    def sample(self, streams: Callable[[Part], Generator], labels: Ints, rows: Ints | range, out: Floats) -> None:
+        """Fill ``out`` with one row for each label."""
+        dim = self.clusters.means.shape[1]
+        X = out if out.shape[1] == dim else np.empty((len(out), dim))
+        self.clusters.sample(streams(Part.COORDINATES), np.maximum(labels, 0) if self.outliers else labels, rows, X)
+        if self.outliers:
+            strays = np.flatnonzero(labels < 0)
+            X[strays] = self.outliers.sample(streams(Part.OUTLIERS), len(strays))
+        for transform in self.transforms:
+            X = transform.sample(streams(Part.NOISE), X)
+        if X is not out:
+            out[:] = X
 
     @property
     def work(self) -> int:
@@ -62,13 +105,16 @@ class Mixture:
 
     def log_joint(self, X: Floats, rows: Ints | range | None = None) -> Floats:
         """(K, n) log of weight times density, with a last row for the outliers if there are any."""
-        signal, shared = self.view.signal_of(X)
-        joint = self.clusters.log_densities(signal, range(len(X)) if rows is None else rows)
+        log_jacobian: Floats | float = 0.0
+        for transform in reversed(self.transforms):
+            X, term = transform.inverse(X)
+            log_jacobian = log_jacobian + term
+        joint = self.clusters.log_densities(X, range(len(X)) if rows is None else rows)
         joint += self._log_weights
         if self.outliers:
-            joint = np.vstack([joint, np.log(self.outlier_share) + self.outliers.log_density(signal)])
-        if self.view.columns():
-            joint += shared
+            joint = np.vstack([joint, np.log(self.outlier_share) + self.outliers.log_density(X)])
+        if self.transforms:
+            joint += log_jacobian
         return joint
 
     def log_joints(self, X: Floats, rows: Ints | range | None = None) -> Iterator[Floats]:

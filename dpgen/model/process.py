@@ -11,10 +11,10 @@ from dpgen.errors import SpecError
 from dpgen.machine import require_memory
 from dpgen.model.bases import MAX_DIM, Base
 from dpgen.model.bases.normal import Normal
-from dpgen.model.blend import Blend
-from dpgen.model.measure import RandomMeasure
+from dpgen.model.measure import Predictive, RandomMeasure
 from dpgen.model.priors.dp import DP
 from dpgen.model.urn import Seed, chinese_restaurant, generator
+from dpgen.plugins import create
 
 
 @dataclass(frozen=True)
@@ -22,30 +22,30 @@ class DirichletProcess:
     """DP(alpha, G0), where G0 is the law of a cluster's location under ``base``.
 
     For any partition of space, (G(B_1), ..., G(B_r)) is Dirichlet(alpha G0(B_1), ..., alpha G0(B_r)).
+    ``base`` is an object or a name, such as ``"niw"``.
     Every ``rng`` is a NumPy Generator, a seed, or None for a fresh one.
     """
 
     alpha: float = DP.alpha
-    base: Base | Blend = field(default_factory=Normal)
+    base: Base | Predictive = field(default_factory=Normal)
     dim: int = 2
 
     def __post_init__(self) -> None:
         set_fields(self, alpha=DP(self.alpha).alpha, dim=whole("dim", self.dim, high=MAX_DIM))
-        if isinstance(self.base, Blend):
+        if isinstance(self.base, Predictive):
             if self.base.dim != self.dim:
                 raise SpecError(f"dim must be {self.base.dim}, that of the values in the base, got {self.dim}")
-        elif isinstance(self.base, Base) and not isinstance(self.base, type):
-            self.base.draw(generator(0), 0, self.dim)  # a base checks its settings against dim as it draws
         else:
-            raise SpecError(f"base must be an object such as dpgen.Normal(), got {self.base!r}")
+            set_fields(self, base=create("base", self.base))
+            self.base.draw(generator(0), 0, self.dim)  # a base checks its settings against dim as it draws
 
     def draw(self, rng: Seed = None) -> RandomMeasure:
         """A random measure G, which grows as it is sampled."""
         return RandomMeasure(DP(self.alpha), self.base, self.dim, generator(rng))
 
-    def predictive(self, thetas: ArrayLike = ()) -> Blend:
+    def predictive(self, thetas: ArrayLike = ()) -> Predictive:
         """The law of the next draw from G, after ``thetas`` (n, dim): (alpha G0 + their masses) / (alpha + n)."""
-        return Blend.of(self.base, self.dim).updated(self.alpha, self._locations(thetas))
+        return Predictive.of(self.base, self.dim).updated(self.alpha, self._locations(thetas))
 
     def posterior(self, thetas: ArrayLike) -> "DirichletProcess":
         """The law of G after the draws ``thetas`` (n, dim): DP(alpha + n, the predictive law)."""
@@ -62,7 +62,7 @@ class DirichletProcess:
         require_memory(whole("n", n, low=0), self.dim, "draw fewer at a time")
         tables = chinese_restaurant(self.alpha, n, rng, np.ones(len(seen)))
         opened = max(tables.max(initial=-1) + 1 - len(seen), 0)
-        return np.concatenate([seen, Blend.of(self.base, self.dim).sample(opened, rng)]).take(tables, axis=0)
+        return np.concatenate([seen, Predictive.of(self.base, self.dim).sample(opened, rng)]).take(tables, axis=0)
 
     def _locations(self, thetas: ArrayLike) -> Floats:
         """As (n, dim). A flat list is n values at dim=1, and one location otherwise."""

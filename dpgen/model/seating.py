@@ -5,6 +5,9 @@ Geometric(R) rows after the last, and every row between picks an open cluster in
 weight. That is the law of the row-by-row process, and any run of rows can be labelled alone.
 """
 
+from functools import singledispatch
+from typing import Protocol
+
 import numpy as np
 from numpy.random import Generator
 
@@ -12,6 +15,20 @@ from dpgen.arrays import Floats, Ints
 from dpgen.errors import SpecError
 from dpgen.model.priors import Prior
 from dpgen.model.sticks import Ruler, break_sticks, log_one_minus_exp
+
+
+class Labelling(Protocol):
+    """The clusters that a dataset's rows open, and each row's label."""
+
+    weights: Floats
+
+    def labels(self, start: int, uniforms: Floats) -> Ints: ...
+
+
+@singledispatch
+def seat(prior: Prior, n: int, rng: Generator, most_clusters: int, outliers: float) -> Labelling:
+    """A prior whose rows are not independent given its sticks registers its own way."""
+    return Seating(prior, n, rng, most_clusters, outliers)
 
 
 class Seating:

@@ -10,9 +10,10 @@ import numpy as np
 from dpgen.arrays import Columns, Floats, Ints
 from dpgen.errors import SpecError
 from dpgen.generation.dataset import Dataset
+from dpgen.generation.options import option_keys
 from dpgen.machine import require_memory
 from dpgen.model.mixture import Mixture
-from dpgen.model.shapes.named import shape_from
+from dpgen.model.shapes import shape_from
 from dpgen.storage.parquet import check_size, read_groups, read_parquet
 from dpgen.storage.records import read_record
 from dpgen.storage.shards import refuse_unfinished
@@ -75,6 +76,7 @@ class StoredDataset(Dataset):
             shape = shape_from(fields | {"name": self.spec["shape"]})
         except LookupError:  # a user's own shape, whose class is not loaded
             return None
+        option_keys()  # an option's module may define a transform
         shared = {name: column[0] for name, column in self._optional(SHARED).items()}
         return Mixture.from_columns(self.table, shared, shape, self.spec["outliers"])
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from dpgen.evaluation.oracle import reference
 from scipy import stats
 from sklearn.datasets import load_iris
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 import dpgen
-from dpgen.evaluation.oracle import reference
 
 SIX = dpgen.Fixed(k=6)
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 import dpgen
 from dpgen.cli.catalogue import CONF
-from dpgen.model.shapes.named import shape_from
+from dpgen.model.shapes import shape_from
 
 NAMES = sorted(path.stem for path in CONF.glob("shape/*.yaml"))
 CONTINUOUS = [shape_from({"name": name}) for name in NAMES if name != "counts"]

@@ -19,6 +19,12 @@ class Prior(Protocol):
         ...
 
 
+class Concentrated(Prior, Protocol):
+    """A dataclass prior with a field ``alpha``, which ``alpha=`` and ``clusters=`` set."""
+
+    def expected_clusters(self, n: int) -> float: ...
+
+
 def batch_sizes() -> Iterator[int]:
     """Small at first, so that few clusters are cheap; never tied to n, so that prefixes are stable."""
     size = 64

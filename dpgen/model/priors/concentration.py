@@ -2,16 +2,23 @@
 
 import dataclasses
 import math
+from functools import singledispatch
 from typing import Any
 
 from dpgen.errors import SpecError
 from dpgen.model.laws import ALPHA_RANGE
-from dpgen.model.priors import Prior
-from dpgen.plugins import name_of
+from dpgen.model.priors import Concentrated, Prior
+from dpgen.plugins import name_of, settings_of
 
 
-def with_alpha(prior: Any, alpha: float) -> Prior:
-    if not hasattr(prior, "alpha"):
+@singledispatch
+def alpha_range(prior: Prior) -> tuple[float, float]:
+    """The least and the greatest alpha. A prior with narrower bounds registers them."""
+    return ALPHA_RANGE
+
+
+def with_alpha(prior: Any, alpha: float) -> Concentrated:
+    if "alpha" not in settings_of(prior):
         raise SpecError(f"prior={name_of(prior)} has no concentration, so alpha and clusters do not apply")
     return dataclasses.replace(prior, alpha=alpha)
 
@@ -20,10 +27,10 @@ def expecting(prior: Prior, clusters: float, n: int) -> Prior:
     """The prior with the alpha at which ``clusters`` clusters are expected among n rows."""
     from scipy.optimize import brentq
 
-    least, most = getattr(prior, "alpha_range", ALPHA_RANGE)
+    least, most = alpha_range(prior)
     shift = least - 1e-9 if least < 0 else 0.0  # the search is in logs, of something positive
 
-    def at(log_alpha: float) -> Any:
+    def at(log_alpha: float) -> Concentrated:
         # Rounded, so that the last bits of exp and log do not reach the dataset's hash.
         return with_alpha(prior, float(f"{math.exp(log_alpha) + shift:.10g}"))
 

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from dpgen.arrays import Floats
 from dpgen.checks import number, numbers, one_of, set_fields, whole
 from dpgen.errors import SpecError
+from dpgen.model.priors.concentration import alpha_range
 from dpgen.model.priors.finite import MAX_K, dirichlet_occupied, dirichlet_sticks, size_biased_order, sticks_of
 
 
@@ -63,3 +64,6 @@ def normalised(key: str, given: Any) -> tuple[float, ...]:
         return tuple(weights.tolist())
     warnings.warn(f"{key} sum to {weights.sum():.10g}, so they were normalised to sum to 1", stacklevel=4)
     return tuple((weights / weights.sum()).tolist())
+
+
+alpha_range.register(Fixed, lambda prior: prior.alpha_range)

@@ -7,8 +7,9 @@ from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
 from dpgen.checks import number, set_fields, whole
+from dpgen.model.priors.concentration import alpha_range
 from dpgen.model.priors.dp import DP
-from dpgen.model.seating import Seating
+from dpgen.model.seating import Seating, seat
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,6 @@ class HDP:
 
     def sticks(self, rng: Generator) -> Iterator[Floats]:
         return DP(self.gamma).sticks(rng)
-
-    def seat(self, n: int, rng: Generator, most_clusters: int, outliers: float) -> "Franchise":
-        return Franchise(self, n, rng, most_clusters, outliers)
 
     def expected_clusters(self, n: int) -> float:
         """The chance that an atom of weight w is used, integrated over the weights' intensity."""
@@ -83,3 +81,7 @@ class Franchise:
             tables = self._groups[group].labels(row, uniforms[offset :: self._stride])
             labels[offset :: self._stride] = self._clusters[group].take(tables)
         return labels
+
+
+seat.register(HDP, Franchise)
+alpha_range.register(HDP, lambda prior: prior.alpha_range)

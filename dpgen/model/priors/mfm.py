@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from dpgen.arrays import Floats
 from dpgen.checks import number, set_fields
+from dpgen.model.priors.concentration import alpha_range
 from dpgen.model.priors.finite import dirichlet_occupied, dirichlet_sticks
 
 
@@ -41,3 +42,6 @@ class MixtureOfFiniteMixtures:
     def _most_extra(self) -> int:
         """A count that Poisson(alpha) reaches with a chance below 1e-30."""
         return int(self.alpha + 12 * self.alpha**0.5) + 40
+
+
+alpha_range.register(MixtureOfFiniteMixtures, lambda prior: prior.alpha_range)

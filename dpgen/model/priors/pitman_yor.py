@@ -11,6 +11,7 @@ from dpgen.checks import number, set_fields
 from dpgen.errors import SpecError
 from dpgen.model.laws import ALPHA_RANGE, expected_clusters
 from dpgen.model.priors import batch_sizes, beta_sticks
+from dpgen.model.priors.concentration import alpha_range
 
 
 @dataclass(frozen=True)
@@ -51,3 +52,6 @@ class PitmanYor:
         log_growth = np.log1p(s / (alpha + np.arange(1, head))).sum()
         log_growth += s * math.log1p((n - head) / (alpha + head + (s - 1) / 2))
         return 1 + (alpha + s) * (math.expm1(log_growth) / s)
+
+
+alpha_range.register(PitmanYor, lambda prior: prior.alpha_range)

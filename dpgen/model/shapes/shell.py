@@ -27,6 +27,10 @@ class Shell(Radial):
             self, thickness=number("shape.thickness", self.thickness, 1e-6, 1), nest=whole("shape.nest", self.nest)
         )
 
+    @property
+    def moves_clusters(self) -> str | None:
+        return "shape.nest" if self.nest > 1 else None
+
     def sample(self, rng: Generator, out: Floats) -> None:
         n, dim = out.shape
         rng.standard_normal(out=out)

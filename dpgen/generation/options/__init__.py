@@ -1,0 +1,76 @@
+"""Dataset options: what may be done to a mixture once its clusters are drawn.
+
+An option is one frozen dataclass in this package, and needs no line anywhere else. Each of its fields is a key of
+``generate`` and of the command line. It is on when its first field is not at its default, and only then do its
+keys reach a dataset's hash.
+"""
+
+import dataclasses
+import functools
+import zlib
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
+
+from dpgen.errors import SpecError
+from dpgen.model.mixture import Mixture
+from dpgen.plugins import name_of, registered
+
+if TYPE_CHECKING:
+    from dpgen.generation.drawing import Drawing
+    from dpgen.generation.spec import Spec
+
+
+@runtime_checkable
+class Option(Protocol):
+    name: ClassVar[str]
+    order: ClassVar[int]
+    """Options take effect from the lowest order up: 10 to 49 change the clusters, and later ones all the rows."""
+    for_counts: ClassVar[bool] = False
+    """Whether it leaves counts as counts."""
+
+    @property
+    def stream(self) -> int:
+        """The purpose of its random numbers, for ``Drawing.rng``."""
+        return zlib.crc32(self.name.encode())
+
+    def check(self, spec: "Spec") -> None:
+        """Refuse a spec that this option cannot go with."""
+        if not (self.for_counts or spec.shape.continuous):
+            raise SpecError(f"{self.name} cannot go with shape={name_of(spec.shape)}, whose rows must stay counts")
+
+    def added_columns(self) -> int:
+        """Stored columns beyond ``dim``."""
+        return 0
+
+    def numbers_per_cluster(self, spec: "Spec") -> int:
+        """What it adds to each row of the cluster table."""
+        return 0
+
+    def apply(self, mixture: Mixture, drawing: "Drawing") -> Mixture:
+        """The mixture with this option's effect. A smaller n must give the same law to the clusters that it opens."""
+        return mixture
+
+    def facts(self, drawing: "Drawing") -> dict[str, Any]:
+        """What the manifest tells of it, beside its keys."""
+        return {}
+
+
+@functools.cache
+def option_keys() -> dict[Any, dict[str, Any]]:
+    """Each option's class, in order, with its keys and their defaults."""
+    kinds = sorted(registered("option").values(), key=lambda kind: (kind.order, kind.name))
+    return {kind: {field.name: field.default for field in dataclasses.fields(kind)} for kind in kinds}
+
+
+def option_defaults() -> dict[str, Any]:
+    return {key: default for keys in option_keys().values() for key, default in keys.items()}
+
+
+def options_from(values: dict[str, Any]) -> tuple[Option, ...]:
+    """The options that these values turn on, in order."""
+    chosen = []
+    for kind, defaults in option_keys().items():
+        if given := {key: values[key] for key in defaults if key in values}:
+            option, switch = kind(**given), next(iter(defaults))
+            if vars(option)[switch] != defaults[switch]:
+                chosen.append(option)
+    return tuple(chosen)

@@ -1,0 +1,25 @@
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from dpgen.checks import number, set_fields
+from dpgen.generation.drawing import Drawing
+from dpgen.generation.options import Option
+from dpgen.model.mixture import Mixture
+
+
+@dataclass(frozen=True)
+class OutlierShare(Option):
+    """This share of the rows belongs to no cluster. The shape gives their law."""
+
+    name: ClassVar[str] = "outliers"
+    order: ClassVar[int] = 50
+    for_counts: ClassVar[bool] = True
+    outliers: float = 0.0
+
+    def __post_init__(self) -> None:
+        set_fields(self, outliers=number("outliers", self.outliers, 0, 0.99))
+
+    def apply(self, mixture: Mixture, drawing: Drawing) -> Mixture:
+        spec = drawing.spec
+        law = spec.shape.outliers(spec.base, mixture.clusters.means.shape[1], drawing.base_rows)
+        return replace(mixture, outlier_share=self.outliers, outliers=law)
