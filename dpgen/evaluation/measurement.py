@@ -45,7 +45,8 @@ class Answer:
         frames = list(traceback.walk_tb(error.__traceback__))
         own = [entry for entry in frames if not is_library(entry[0].f_globals.get("__name__", "__main__"))]
         frame, line = (own or frames)[-1]
-        reason = f"{type(error).__name__}: {error} ({frame.f_code.co_filename}, line {line})"
+        file = frame.f_globals.get("__file__", frame.f_code.co_filename)  # pickled code has lost its file's name
+        reason = f"{type(error).__name__}: {error} ({file}, line {line})"
         return cls.failure("failed", reason, traceback="".join(traceback.format_exception(error)))
 
 
@@ -71,8 +72,9 @@ class Measurement:
             X = X.copy()  # a user's code may write to it
         with warnings.catch_warnings(record=True) as caught:
             try:
-                for part in (*steps, algorithm):
-                    part.warm_up()
+                for step in steps:
+                    step.warm_up()
+                algorithm.warm_up()
                 caught.clear()
                 warnings.simplefilter("default")
                 if self.is_builtin:  # an adapter tries and discards fits, and tells itself whether the last converged

@@ -52,7 +52,7 @@ def load_run(data: StoredDataset, folder: Path) -> Run:
         scores=Scores(scores),
         reference=Reference(**reference | {"scores": Scores(reference["scores"])}),
         predictions=folder / LABELS if labelled else None,
-        **{key: content.get(key) for key in ("seed", "created", "confirmed", "changed_at")},
+        **{key: content[key] for key in ("seed", "created", "confirmed", "changed_at")},
     )
 
 
@@ -75,6 +75,8 @@ def _from_format_1(record: dict[str, Any], folder: Path) -> dict[str, Any]:
     return {
         "algorithm": algorithm,
         "seed": flat["algorithm_seed"],
+        "confirmed": None,
+        "changed_at": None,
         "fit": {entry.name: flat[entry.name] for entry in fields(FitRecord) if entry.name in flat},
         "scores": {name: flat[name] for name in all_scores() if name in flat},
         "reference": {"scores": optimal, "rows": flat["oracle_rows"], "bayes_error": flat["bayes_error"]},

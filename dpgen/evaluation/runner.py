@@ -147,8 +147,8 @@ def _run(
     for k in counts if pipeline.record.given_k else [None]:
         given = Given(seed % 2**31, threads, k)  # R's seeds end at 2**31
         answer = _fit(data, pipeline, given, timeout, isolate)
-        scores = {} if answer.labels is None else score_answer(data, answer.labels, answer.probabilities)
-        attempts.append((answer, Scores(scores)))
+        values = {} if answer.labels is None else score_answer(data, answer.labels, answer.probabilities)
+        attempts.append((answer, Scores(values)))
     answer, scores = max(attempts, key=lambda attempt: (attempt[1].ari is not None, attempt[1].ari))
     run = Run(
         dataset=data.record,

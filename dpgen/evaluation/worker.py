@@ -15,10 +15,11 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cloudpickle  # noqa: F401 - every request needs it
 import numpy as np
 
 from dpgen.errors import SpecError
@@ -161,14 +162,12 @@ class _Server:
         np.random.seed(measurement.given.seed)  # noqa: NPY002 - or every fit would inherit the server's numbers
         watcher = self._watcher
 
-        @contextlib.contextmanager
-        def watching() -> Iterator[None]:
-            with contextlib.nullcontext() if package.texts is None else watcher.watching(package.texts):
-                yield
+        def watching(texts: Iterable[str] = ()) -> contextlib.AbstractContextManager[None]:
+            return contextlib.nullcontext() if package.texts is None else watcher.watching(texts)
 
         @contextlib.contextmanager
         def fitting() -> Iterator[None]:
-            with watching():
+            with watching(package.texts or ()):
                 forget_earlier_peaks()
                 self._tell(folder, "started")
                 os.close(self._events)

@@ -158,7 +158,7 @@ def suite_named(version: str) -> Suite:
 
 def with_scenarios(runs: list[Run]) -> list[Run]:
     """The runs under their scenarios' names, if all are on a suite's datasets."""
-    names = {}
+    names: dict[str, str] = {}
     for each in (suite_named(path.stem) for path in SUITES.glob("*.yaml")):
         names |= {folder_name(each.spec(*key).describe()): key[0] for key in each.datasets()}
     found = [names.get(run.dataset.folder.name) if run.dataset.folder else None for run in runs]

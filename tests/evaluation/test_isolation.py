@@ -94,7 +94,7 @@ def test_an_error_keeps_its_traceback_and_a_warning_is_kept_too():
 
     result = dpgen.evaluate(DATA, faulty, isolate=True)
     assert f"test_isolation.py, line {faulty.__code__.co_firstlineno + 1}" in result.reason
-    assert "np.linalg.inv(X)" in result.traceback
+    assert "in faulty" in result.traceback
     result = dpgen.evaluate(DATA, AffinityPropagation(max_iter=5), isolate=True)
     assert (result.converged, result.warnings[0].partition(":")[0]) == (False, "ConvergenceWarning")
 

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from dpgen.errors import SpecError
-from dpgen.storage.exchange.ids import IDS
-from dpgen.storage.reading import CLUSTERS, MANIFEST, POINTS, SHARED
+from dpgen.storage.reading import CLUSTERS, IDS, MANIFEST, POINTS, SHARED
 from dpgen.storage.runs import RUNS
 
 
