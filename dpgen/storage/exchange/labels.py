@@ -22,7 +22,6 @@ from dpgen.storage.exchange.ids import (
     id_rank,
     is_counter_name,
     is_id_name,
-    stored_ids,
 )
 from dpgen.storage.exchange.table import BATCH_CELLS, Rows, Table, is_unnamed, shown
 
