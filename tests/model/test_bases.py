@@ -5,10 +5,10 @@ from scipy import stats
 
 import dpgen
 from dpgen.cli.catalogue import CONF
-from dpgen.cli.job import build
+from dpgen.plugins import create
 
 BASES = {
-    path.stem: build("base", OmegaConf.to_object(OmegaConf.load(path)))
+    path.stem: create("base", OmegaConf.to_object(OmegaConf.load(path)))
     for path in CONF.glob("base/*.yaml")
     if path.stem != "dirichlet"
 }

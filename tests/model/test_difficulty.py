@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from dpgen.evaluation.oracle import reference
 from scipy import stats
 from sklearn.datasets import load_iris
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 import dpgen
+from dpgen.evaluation.scoring import reference
 
 SIX = dpgen.Fixed(k=6)
 
@@ -20,7 +20,7 @@ def test_qda_errs_as_often_as_asked(base, dim, target):
     )
     qda = QuadraticDiscriminantAnalysis().fit(data.X, data.labels)
     assert 1 - qda.score(data.X, data.labels) == pytest.approx(target, rel=0.05)
-    assert reference(data)["bayes_error"] == pytest.approx(target, rel=0.05)
+    assert reference(data).bayes_error == pytest.approx(target, rel=0.05)
 
 
 @pytest.mark.parametrize("shape", [dpgen.StudentT(), dpgen.Uniform(), dpgen.Shell(), dpgen.Curved(), dpgen.Mixed()])
@@ -52,7 +52,7 @@ def test_an_unreachable_target_names_the_range():
 
 def test_bayes_error_of_two_gaussians():
     data = dpgen.generate(mixture=dpgen.GivenMixture([[0], [2]]))
-    assert reference(data)["bayes_error"] == pytest.approx(stats.norm.cdf(-1), abs=0.006)
+    assert reference(data).bayes_error == pytest.approx(stats.norm.cdf(-1), abs=0.006)
 
 
 def test_ties_count_half_toward_overlap():

@@ -9,18 +9,17 @@ from scipy import stats
 
 import dpgen
 from dpgen.cli.catalogue import CONF
-from dpgen.cli.job import build
 from dpgen.model.priors.concentration import expecting
-from dpgen.model.seating import Seating
+from dpgen.model.seating import seat
+from dpgen.plugins import create
 
-PRIORS = [build("prior", OmegaConf.to_object(OmegaConf.load(path))) for path in sorted(CONF.glob("prior/*.yaml"))]
+PRIORS = [create("prior", OmegaConf.to_object(OmegaConf.load(path))) for path in sorted(CONF.glob("prior/*.yaml"))]
 PRIORS += [dpgen.Fixed(k=40, weights="dirichlet", alpha=0.2), dpgen.PitmanYor(-0.3, 0.6)]
 
 
 def draws(prior, n, count, outliers=0.0):
     rng = np.random.default_rng(0)
-    seat = getattr(prior, "seat", lambda *rest: Seating(prior, *rest))
-    return np.array([seat(n, rng, n, outliers).labels(0, rng.random(n)) for _ in range(count)])
+    return np.array([seat(prior, n, rng, n, outliers).labels(0, rng.random(n)) for _ in range(count)])
 
 
 def urn_chance(labels, alpha, s, outliers=0.0):

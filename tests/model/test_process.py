@@ -149,7 +149,7 @@ def test_points_of_a_scene_spread_around_their_means():
     ("call", "cause"),
     [
         (lambda: dpgen.DirichletProcess(0), "alpha"),
-        (lambda: dpgen.DirichletProcess(base="normal"), "base must"),
+        (lambda: dpgen.DirichletProcess(base="nromal"), "Did you mean"),
         (lambda: dpgen.DirichletProcess(base=dpgen.Normal(mu0=(1, 2, 3))), "mu0"),
         (lambda: dpgen.DirichletProcess(1e12).draw(0).sample(1), "lower alpha"),
         (lambda: dpgen.generate(base=LINE.posterior([1]).base), "base must"),

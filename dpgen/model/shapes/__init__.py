@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import is_dataclass
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from numpy.random import Generator
@@ -104,6 +105,6 @@ def shape_from(description: Any) -> Shape:
     classes: list[type] = [Shape]
     for kind in classes:
         classes += kind.__subclasses__()
-        if vars(kind).get("name", kind.__name__) == name and code_hash(kind) == code:
+        if is_dataclass(kind) and vars(kind).get("name", kind.__name__) == name and code_hash(kind) == code:
             return kind(**fields)
     raise LookupError(name)
