@@ -39,7 +39,7 @@ def main():
         cli = "from dpgen.cli.main import main\nassert not main({!r}.split())".format
         jobs = {
             "`batches()`": opened + "for _ in data.batches(): pass",
-            "the reference": opened + "from dpgen.evaluation.oracle import reference\nreference(data)",
+            "the reference": opened + "from dpgen.evaluation.scoring import reference\nreference(data)",
             "`verify`": cli(f"verify data={data}"),
             "`score`": cli(f"score data={data} labels={data}/points.parquet column=label"),
             "`export` as NPZ": cli(f"export data={data} format=npz file={Path(folder, 'x.npz')}"),

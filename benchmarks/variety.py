@@ -6,7 +6,7 @@ import numpy as np
 
 import dpgen
 from benchmarks.timing import best, header, row
-from dpgen.evaluation.oracle import reference
+from dpgen.evaluation.scoring import reference
 
 N = 10**7
 PRIORS = [dpgen.PitmanYor(), dpgen.MixtureOfFiniteMixtures(), dpgen.Fixed(), dpgen.HDP()]

@@ -44,8 +44,6 @@ class Job:
 
     def specs(self) -> list[Spec]:
         """One spec for each repeat."""
-        if "prior.alpha" in self.typed and (self["alpha"], self["clusters"]) != (None, None):
-            raise SpecError("prior.alpha cannot go with alpha or clusters, which set it too")
         keys = {key: self[key] for key in spec_defaults()}
         if keys["mixture"] is not None:
             keys |= dict.fromkeys({"prior", "base", "dim"} - {key.partition(".")[0] for key in self.typed})

@@ -179,7 +179,7 @@ class Watcher:
             self.read[key] = "a stream" if is_stream else current_version(key)
 
     def _key(self, path: str) -> str | None:
-        if path.startswith((*self._ignored, os.environ["TMPDIR"])):
+        if (path + os.sep).startswith((*self._ignored, os.environ["TMPDIR"])):
             return None
         if is_installed(path):
             top = re.search(r"-packages[/\\](\w+)(?:[/\\]|\.py|\.cp|\.abi)", path)

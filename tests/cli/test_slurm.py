@@ -33,12 +33,12 @@ def test_a_cancelled_sweep_resumes_and_shards_join(slurm, start, cli, tmp_path):
         "import os, pathlib, time\n"
         "def fit(X, seed):\n"
         "    while seed == 0 and not pathlib.Path('open').exists():\n"
-        "        pathlib.Path('waiting').write_text(os.environ['SLURM_ARRAY_JOB_ID'])\n"
+        "        pathlib.Path(f'waiting{seed}').write_text(os.environ['SLURM_ARRAY_JOB_ID'])\n"
         "        time.sleep(0.2)\n"
         "    return X[:, 0] > 0\n"
     )
     words = ["-m", "seed=0,1,2", "n=100", "algorithm._target_=gated.fit"]
-    first, waiting, deadline = start(*words, SLURM, "json=true"), tmp_path / "waiting", time.monotonic() + 120
+    first, waiting, deadline = start(*words, SLURM, "json=true"), tmp_path / "waiting0", time.monotonic() + 120
     while not (array := waiting.exists() and waiting.read_text()):
         assert first.poll() is None, first.communicate()
         assert time.monotonic() < deadline
@@ -49,9 +49,9 @@ def test_a_cancelled_sweep_resumes_and_shards_join(slurm, start, cli, tmp_path):
 
     (tmp_path / "open").touch()
     second = start(*words, SLURM)
-    assert second.communicate(timeout=120)[0] == cli(*words).out
+    assert second.communicate(timeout=120)[0] == cli(*words).out.replace("reused 3", "reused 2")
     assert second.returncode == 0
-    assert cli(*words, "json=true").rows[1:] == [rows[1], rows[2]]
+    assert cli(*words, "json=true").rows[1:] == [rows[seed] | {"reused": True} for seed in (1, 2)]
 
     sharded = start("generate", "-m", "n=2e5", "shards=2", "shard=range(0,2)", SLURM, "json=true")
     (folder,) = {json.loads(line)["dataset"] for line in sharded.communicate(timeout=120)[0].splitlines()}

@@ -10,12 +10,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import dpgen
-from dpgen.cli.catalogue import CONF
-from dpgen.cli.job import build
+from dpgen.resources import CONF
+from dpgen.plugins import instantiate
 from dpgen.evaluation.algorithms import CannotRun, Given
 
 FILES = [path for path in sorted(CONF.glob("algorithm/*.yaml")) if path.stem != "command"]
-READY = {path.stem: build("algorithm", OmegaConf.to_object(OmegaConf.load(path))) for path in FILES}
+READY = {path.stem: instantiate("algorithm", OmegaConf.to_object(OmegaConf.load(path))) for path in FILES}
 RNG = np.random.default_rng(0)
 TRUTH = RNG.permutation(np.arange(240) % 3)
 BLOBS = np.array([[0, 0], [14, 0], [0, 14]])[TRUTH] + RNG.standard_normal((240, 2))

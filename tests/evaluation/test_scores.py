@@ -6,7 +6,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 
 import dpgen
-from dpgen.evaluation import matching
+from dpgen.evaluation.scores import matching
 from dpgen.evaluation.scores.contingency import Contingency
 from dpgen.evaluation.scores import scores_of
 

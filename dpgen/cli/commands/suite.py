@@ -37,7 +37,7 @@ def _run(version: str, task: RunTask) -> list[Shown]:
 
 
 def show(outcomes: list[Outcome]) -> str:
-    from dpgen.reporting.document.files import write_report
+    from dpgen.reporting.report import write_report
     from dpgen.reporting.leaderboard import Leaderboard
 
     job, rows = outcomes[0].job, [outcome.row for outcome in outcomes]

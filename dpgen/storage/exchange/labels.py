@@ -46,7 +46,7 @@ def read_label_file(path: Path, n: int, column: str | None = None) -> dict[str, 
 
 def read_labels(file: str | PathLike[str], data: Dataset, column: str | None = None) -> dict[str, Ints]:
     """Another program's labels for ``data``: by column, in the order of its rows, with -1 for noise."""
-    columns = read_label_columns(Path(file).expanduser(), data.n, column(data))
+    columns = read_label_columns(Path(file).expanduser(), data.n, column, data.ids)
     return {found.name: predictions(found) for found in columns}
 
 
