@@ -22,7 +22,7 @@ from dpgen.errors import SpecError
 from dpgen.evaluation.measurement import Answer, Measurement
 from dpgen.evaluation.pipeline import Package, Pipeline
 from dpgen.evaluation.processes import cause_of_exit, kill_family
-from dpgen.evaluation.worker import ANSWER, REQUEST, THREAD_VARIABLES, Order, import_path, python_command
+from dpgen.evaluation.worker import ANSWER, ORDER, REQUEST, THREAD_VARIABLES, Order, import_path, python_command
 
 SETUP_SECONDS = 600
 """Allowed, under a timeout, for importing, compiling and loading before the clock starts."""
@@ -74,7 +74,7 @@ class _Server:
         self.root = Path(tempfile.mkdtemp(prefix="dpgen-"))
         self.events: dict[str, queue.SimpleQueue[str]] = {}
         self.read: dict[str, str] = {}
-        self._keeps_modules, self._stopped, self._sending = keeps_modules, False, threading.Lock()
+        self._keeps_modules, self._stopped = keeps_modules, False
         # Threads do not survive a fork, so the server starts none. A fit is given its own.
         environment = {"NUMBA_THREADING_LAYER": "workqueue"} | os.environ | dict.fromkeys(THREAD_VARIABLES, "1")
         self._process = subprocess.Popen(
@@ -95,7 +95,8 @@ class _Server:
         folder.mkdir()
         with (folder / REQUEST).open("wb") as file:
             pickle.dump((package, measurement, dict(os.environ)), file, pickle.HIGHEST_PROTOCOL)
-        self._send(Order(folder, Path.cwd(), import_path(), package.modules, package.builtins))
+        (folder / ORDER).write_bytes(pickle.dumps(Order(Path.cwd(), import_path(), package.modules, package.builtins)))
+        self._send("start", folder)
         event = None
         try:
             if not timeout:  # scoring will need it, and a new server is about to spend longer on its own imports
@@ -106,7 +107,7 @@ class _Server:
             return self._answer(folder, event, timeout)
         finally:
             if event in (None, "started"):
-                self._send(folder)
+                self._send("kill", folder)
                 self._next(folder, 10)
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -130,15 +131,12 @@ class _Server:
         except queue.Empty:
             return None
 
-    def _send(self, order: Order | Path) -> None:
-        """A folder alone is an order to kill its fit."""
+    def _send(self, verb: str, folder: Path) -> None:
         assert self._process.stdin
-        with self._sending:
-            try:
-                pickle.dump(order, self._process.stdin)
-                self._process.stdin.flush()
-            except (OSError, ValueError):
-                self._ended()
+        try:
+            os.write(self._process.stdin.fileno(), f"{verb} {folder.name}\n".encode())
+        except (OSError, ValueError):
+            self._ended()
 
     def _listen(self) -> None:
         assert self._process.stdout

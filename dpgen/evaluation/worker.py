@@ -1,7 +1,7 @@
 """The far side of ``isolation``: a server that imports the libraries once, and forks a clean process for each fit.
 
-Orders arrive pickled on its input. A fit's data and answer are files in a folder of its own, and events are lines on
-the server's output. When its input ends, because dpgen has finished or died, it ends every fit and removes its files.
+Each fit has a folder, which holds its order, its data and its answer. Lines on the server's input start or kill a fit,
+and lines on its output tell of events. When its input ends, because dpgen has finished or died, it ends every fit and removes its files.
 """
 
 import contextlib
@@ -9,6 +9,7 @@ import gc
 import importlib
 import os
 import pickle
+import select
 import shutil
 import signal
 import subprocess
@@ -30,15 +31,14 @@ from dpgen.evaluation.processes import MARK, kill_family, kill_group
 from dpgen.fingerprint import TRUSTED
 from dpgen.machine import limited_threads
 
-REQUEST, ANSWER = "request.pickle", "answer.pickle"
+ORDER, REQUEST, ANSWER = "order.pickle", "request.pickle", "answer.pickle"
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 @dataclass(frozen=True)
 class Order:
-    """Start the fit whose request is in ``folder``."""
+    """What the server must have loaded before it forks for a fit."""
 
-    folder: Path
     cwd: Path
     import_path: list[str]
     modules: tuple[str, ...]
@@ -60,12 +60,11 @@ def serve(root: str, start_method: str) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     server = _Server()
     try:
-        while server.orders.peek(1):
-            order = pickle.load(server.orders)
-            if isinstance(order, Order):
-                (server.fork if start_method == "fork" else server.spawn)(order)
-            else:
-                server.kill(order)
+        for line in server.lines_between_collections() if start_method == "fork" else server.input:
+            verb, name = line.decode().split()
+            {"start": server.fork if start_method == "fork" else server.spawn, "kill": server.kill}[verb](
+                Path(root, name)
+            )
     finally:
         for folder in list(server.running.values()):
             server.kill(folder)
@@ -75,22 +74,40 @@ def serve(root: str, start_method: str) -> None:
 def fit_once(folder: str) -> None:
     """Where forking is not safe, each fit is a new process."""
     server = _Server()
-    order = pickle.load(server.orders)
-    server.prepare(order)
+    server.prepare(Path(folder))
     server.fit(Path(folder))
 
 
 class _Server:
     def __init__(self) -> None:
         # The pipes move aside: what an algorithm prints goes to stderr, and it finds nothing to read.
-        self.orders, self._events = os.fdopen(os.dup(0), "rb"), os.dup(1)
+        self.input, self._events = os.fdopen(os.dup(0), "rb", buffering=0), os.dup(1)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self.running: dict[int, Path] = {}
         self._watcher = Watcher()
 
-    def prepare(self, order: Order) -> None:
+    def lines_between_collections(self) -> Iterator[bytes]:
+        """The input's lines. While it waits, it collects the children that end, without a thread."""
+        woken, wake = os.pipe()
+        os.set_blocking(wake, False)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *signalled: None)
+        while True:
+            if woken in select.select([self.input, woken], [], [])[0]:
+                os.read(woken, 4096)
+                for pid in list(self.running):
+                    ended, status = os.waitpid(pid, os.WNOHANG)
+                    if ended:
+                        self._ended(pid, os.waitstatus_to_exitcode(status))
+            elif line := self.input.readline():
+                yield line
+            else:
+                return
+
+    def prepare(self, folder: Path) -> None:
         """An error here comes again in the fit's own process, and is reported from there."""
+        order: Order = pickle.loads((folder / ORDER).read_bytes())
         os.chdir(order.cwd)
         if sys.path != order.import_path:
             sys.path[:] = order.import_path
@@ -105,40 +122,26 @@ class _Server:
         with limited_threads(1):  # it looks for the native libraries, once for all the fits
             gc.freeze()  # or a collection in the fit would touch, and so copy, every page
 
-    def fork(self, order: Order) -> None:
-        self.prepare(order)
+    def fork(self, folder: Path) -> None:
+        self.prepare(folder)
         sys.stdout.flush()
-        signal.signal(signal.SIGCHLD, self._collect)
         if pid := os.fork():
-            self.running[pid] = order.folder
-            self._collect()
+            self.running[pid] = folder
             return
         try:
             os.setsid()
+            signal.set_wakeup_fd(-1)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            self.fit(order.folder)
+            self.fit(folder)
             os._exit(0)
         finally:
             os._exit(1)
 
-    def _collect(self, *signalled: object) -> None:
-        for pid in list(self.running):
-            with contextlib.suppress(ChildProcessError):  # a signal that came meanwhile has collected it
-                ended, status = os.waitpid(pid, os.WNOHANG)
-                if ended:
-                    self._ended(pid, os.waitstatus_to_exitcode(status))
-
-    def spawn(self, order: Order) -> None:
-        command = python_command("fit_once", order.folder)
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=self._events, start_new_session=True)
-        self.running[process.pid] = order.folder
-
-        def wait() -> None:
-            process.communicate(pickle.dumps(order))
-            self._ended(process.pid, process.returncode)
-
-        threading.Thread(target=wait, daemon=True).start()
+    def spawn(self, folder: Path) -> None:
+        process = subprocess.Popen(python_command("fit_once", folder), stdout=self._events, start_new_session=True)
+        self.running[process.pid] = folder
+        threading.Thread(target=lambda: self._ended(process.pid, process.wait()), daemon=True).start()
 
     def _ended(self, pid: int, code: int) -> None:
         kill_group(pid)

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 import dpgen
-from dpgen.resources import CONF
-from dpgen.studies.suite import suite_named
 from dpgen.errors import RunError
 from dpgen.evaluation.rows import row_of
-from dpgen.studies.frozen import check_fingerprint, fingerprint
 from dpgen.generation.generating import generate_spec
 from dpgen.reporting.leaderboard import Leaderboard
+from dpgen.resources import CONF
+from dpgen.studies.frozen import check_fingerprint, fingerprint
+from dpgen.studies.suite import suite_named
 
 V1 = suite_named("v1")
 EVERY = {(name, seed) for name in V1.scenarios for seed in range(10)}

@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import dpgen
-from dpgen.resources import CONF
-from dpgen.plugins import instantiate
 from dpgen.evaluation.algorithms import CannotRun, Given
+from dpgen.plugins import instantiate
+from dpgen.resources import CONF
 
 FILES = [path for path in sorted(CONF.glob("algorithm/*.yaml")) if path.stem != "command"]
 READY = {path.stem: instantiate("algorithm", OmegaConf.to_object(OmegaConf.load(path))) for path in FILES}

@@ -84,7 +84,9 @@ def test_memory_taken_in_small_pieces_counts_every_time_and_sleeping_children_do
             children.map(time.sleep, [0.4] * 8)
         return [0] * len(X)
 
-    assert [dpgen.evaluate(DATA, pieces, isolate=True).peak_memory_mb for _ in range(2)] == pytest.approx([210] * 2, abs=20)
+    assert [dpgen.evaluate(DATA, pieces, isolate=True).peak_memory_mb for _ in range(2)] == pytest.approx(
+        [210] * 2, abs=20
+    )
     assert dpgen.evaluate(DATA, pool, isolate=True).peak_memory_mb < 40
 
 

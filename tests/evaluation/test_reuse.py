@@ -86,7 +86,9 @@ def test_a_file_that_the_fit_reads_but_not_one_that_it_writes(data):
 
 
 def test_an_environment_variable(data, monkeypatch):
-    follows(data, lambda X: [i % int(os.environ["MY_K"]) for i in range(40)], lambda k: monkeypatch.setenv("MY_K", str(k)))
+    follows(
+        data, lambda X: [i % int(os.environ["MY_K"]) for i in range(40)], lambda k: monkeypatch.setenv("MY_K", str(k))
+    )
 
 
 @pytest.mark.parametrize("folder", ["lib", "venv/site-packages"])
@@ -184,7 +186,9 @@ def test_other_workers_are_another_measurement(cli):
 def test_a_fit_does_not_depend_on_those_before_it(data, cli, monkeypatch, start_method):
     isolation.stop_servers()
     monkeypatch.setattr(isolation, "START_METHOD", start_method)
-    module("my", "import numpy as np\nrng = np.random.default_rng(0)\ndef c(X):\n    return rng.integers(3, size=len(X))\n")
+    module(
+        "my", "import numpy as np\nrng = np.random.default_rng(0)\ndef c(X):\n    return rng.integers(3, size=len(X))\n"
+    )
     words = ["algorithm._target_=my.c", "n=40", "json=true"]
     assert cli(*words, "seed=2", "out=a").row["ari"] == cli(*words, "repeats=3", "out=b").rows[2]["ari"]
     isolation.stop_servers()

@@ -6,9 +6,8 @@ from scipy.optimize import linear_sum_assignment
 from sklearn import metrics
 
 import dpgen
-from dpgen.evaluation.scores import matching
+from dpgen.evaluation.scores import matching, scores_of
 from dpgen.evaluation.scores.contingency import Contingency
-from dpgen.evaluation.scores import scores_of
 
 
 def from_confusion(matrix):

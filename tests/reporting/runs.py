@@ -8,10 +8,10 @@ import numpy as np
 from dpgen.evaluation.records import AlgorithmRecord, FitRecord, Reference, Run
 from dpgen.evaluation.scores import Scores, all_scores
 from dpgen.generation.origin import DatasetRecord, origin_of
-from dpgen.generation.spec import Spec
+from dpgen.generation.spec import make_spec
 from dpgen.reporting.leaderboard import Leaderboard
 
-SPEC = Spec().describe()
+SPEC = make_spec().describe()
 OPTIMAL = Reference(scores=Scores({"ari": 0.9}))
 
 

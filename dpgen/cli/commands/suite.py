@@ -37,8 +37,8 @@ def _run(version: str, task: RunTask) -> list[Shown]:
 
 
 def show(outcomes: list[Outcome]) -> str:
-    from dpgen.reporting.report import write_report
     from dpgen.reporting.leaderboard import Leaderboard
+    from dpgen.reporting.report import write_report
 
     job, rows = outcomes[0].job, [outcome.row for outcome in outcomes]
     faults = Counter(f"{row['status']}: {row['reason']}" for row in rows if row["status"] != "ok")
