@@ -196,6 +196,8 @@ def labels_folder(data: StoredDataset, name: str) -> Path:
 
 def score_labels(data: StoredDataset, labels: Ints, name: str) -> Run:
     """Score labels that were made elsewhere, and store them as the run ``name``, in place of any before it."""
+    if data.k_true is None:
+        raise SpecError(f"{data.folder} has no labels to score against; import it with some")
     run = Run(
         dataset=data.record,
         algorithm=AlgorithmRecord(name=name, kind="labels"),

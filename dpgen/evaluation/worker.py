@@ -1,7 +1,8 @@
 """The far side of ``isolation``: a server that imports the libraries once, and forks a clean process for each fit.
 
 Each fit has a folder, which holds its order, its data and its answer. Lines on the server's input start or kill a fit,
-and lines on its output tell of events. When its input ends, because dpgen has finished or died, it ends every fit and removes its files.
+and lines on its output tell of events. When its input ends, because dpgen has finished or died, it
+ends every fit and removes its files.
 """
 
 import contextlib
@@ -59,12 +60,11 @@ def serve(root: str, start_method: str) -> None:
     # A scheduler ends a job by sending this to all its processes, and there is still clearing up to do.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     server = _Server()
+    actions = {"start": server.fork if start_method == "fork" else server.spawn, "kill": server.kill}
     try:
         for line in server.lines_between_collections() if start_method == "fork" else server.input:
             verb, name = line.decode().split()
-            {"start": server.fork if start_method == "fork" else server.spawn, "kill": server.kill}[verb](
-                Path(root, name)
-            )
+            actions[verb](Path(root, name))
     finally:
         for folder in list(server.running.values()):
             server.kill(folder)
@@ -94,7 +94,7 @@ class _Server:
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *signalled: None)
         while True:
-            if woken in select.select([self.input, woken], [], [])[0]:
+            if woken in select.select([self.input.fileno(), woken], [], [])[0]:
                 os.read(woken, 4096)
                 for pid in list(self.running):
                     ended, status = os.waitpid(pid, os.WNOHANG)

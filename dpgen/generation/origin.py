@@ -60,7 +60,7 @@ class Twin(Origin):
 def origin_of(spec: Mapping[str, Any]) -> Origin:
     if "source" in spec:
         return Imported(spec)
-    return Twin(spec) if "mixture.fit" in spec else Generated(spec)
+    return Twin(spec) if "mixture.of" in spec else Generated(spec)
 
 
 @dataclass(frozen=True)

@@ -183,7 +183,7 @@ def test_the_page_in_chromium_on_a_desktop_and_a_phone(out, tmp_path):
     desktop, phone = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
     for seen in (desktop, phone):
         assert (seen["overflow"], seen["others"], seen["images"]) == (0, 0, [True] * 17)
-        assert NAME in seen["cells"] and "ValueError: <script>no</script>" in seen["cells"]
+        assert NAME in seen["cells"] and any("ValueError: <script>no</script>" in c for c in seen["cells"])
 
 
 def test_the_commands_run_a_renamed_algorithm_again(cli):

@@ -63,6 +63,9 @@ class Scores(Mapping[str, Any]):
     def __iter__(self) -> Iterator[str]:
         return iter(vars(self))
 
+    def __hash__(self) -> int:
+        return hash(tuple(self[name] for name in HEADLINE))
+
     def __len__(self) -> int:
         return len(vars(self))
 

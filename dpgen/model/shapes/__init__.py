@@ -102,9 +102,9 @@ def shape_from(description: Any) -> Shape:
         return create("shape", description)
     fields = dict(description)
     name, code = fields.pop("name"), fields.pop("code")
-    classes: list[type] = [Shape]
+    classes: list[Any] = [Shape]
     for kind in classes:
         classes += kind.__subclasses__()
         if is_dataclass(kind) and vars(kind).get("name", kind.__name__) == name and code_hash(kind) == code:
-            return kind(**fields)
+            return create("shape", {"_target_": kind} | fields)
     raise LookupError(name)
