@@ -105,6 +105,6 @@ def shape_from(description: Any) -> Shape:
     classes: list[Any] = [Shape]
     for kind in classes:
         classes += kind.__subclasses__()
-        if is_dataclass(kind) and vars(kind).get("name", kind.__name__) == name and code_hash(kind) == code:
+        if vars(kind).get("name", kind.__name__) == name and is_dataclass(kind) and code_hash(kind) == code:
             return create("shape", {"_target_": kind} | fields)
     raise LookupError(name)
