@@ -11,16 +11,17 @@ from scipy.io.arff import loadarff
 
 import dpgen
 from benchmarks.timing import best, command, header, peak_megabytes, python, row
-from dpgen.storage.exchange.exporting import export
-from dpgen.storage.exchange.importing import import_data
-from dpgen.storage.exchange.labels import read_label_file
+from dpgen.exchange.exporting import export
+from dpgen.exchange.importing import import_data
+from dpgen.exchange.labels import read_labels
 from dpgen.storage.verifying import verify
 
 
 def speed(folder, n=300_000, dim=8, n_labels=3_000_000):
     stored = dpgen.write(folder, n=n, dim=dim)
     frame = pd.read_parquet(stored / "points.parquet")
-    X, labels = frame.to_numpy()[:, :dim], dpgen.generate(n=n_labels, dim=1).labels
+    labelled = dpgen.generate(n=n_labels, dim=1)
+    X, labels = frame.to_numpy()[:, :dim], labelled.labels
     csv, arff, table, answer, keyed = (folder / name for name in ("a.csv", "a.arff", "a.data.gz", "b.csv", "c.csv"))
     for file in (csv, arff, table):
         export(dpgen.load(stored), file)
@@ -30,6 +31,10 @@ def speed(folder, n=300_000, dim=8, n_labels=3_000_000):
     wide, small = folder / "wide.csv", folder / "small.csv"
     export(dpgen.generate(n=1000, dim=3000), wide)
     export(dpgen.generate(n=150, dim=4), small)
+
+    counts, named = folder / "counts.csv", folder / "named.csv"
+    pd.DataFrame(np.random.default_rng(0).poisson(1, (1000, 3000))).add_prefix("g").assign(label=0).to_csv(counts)
+    frame.round(2).rename(index="row{}".format).to_csv(named)
 
     def importing(name, file):
         return name, lambda: import_data(file), "read_csv, to_parquet", lambda: pd.read_csv(file).to_parquet("a.pq")
@@ -45,6 +50,8 @@ def speed(folder, n=300_000, dim=8, n_labels=3_000_000):
     jobs = [
         importing("import CSV", csv),
         importing("import CSV, 1,000 rows of 3,000", wide),
+        importing("import CSV, 1,000 rows of 3,000 counts", counts),
+        importing("import CSV, short numbers and text ids", named),
         importing_by_command("import CSV, command line", csv),
         importing_by_command("import CSV, command line, 150 rows of 4", small),
         ("import clustbench", lambda: import_data(table), "loadtxt", lambda: np.loadtxt(table)),
@@ -52,10 +59,10 @@ def speed(folder, n=300_000, dim=8, n_labels=3_000_000):
         ("export CSV", exporting("a.csv"), "to_csv", lambda: frame.to_csv("a.csv", index=False)),
         ("export NPZ", exporting("a.npz"), "read_parquet, savez", lambda: (read_checked(), np.savez("a.npz", X=X))),
         ("verify", lambda: verify(stored), "read_table, checked", read_checked),
-        ("read labels", lambda: read_label_file(answer, n_labels), "read_csv", lambda: pd.read_csv(answer)),
+        ("read labels", lambda: read_labels(answer, labelled), "read_csv", lambda: pd.read_csv(answer)),
         (
             "read labels with shuffled ids",
-            lambda: read_label_file(keyed, n_labels),
+            lambda: read_labels(keyed, labelled),
             "read_csv, sort_index",
             lambda: pd.read_csv(keyed, index_col="id").sort_index(),
         ),

@@ -5,7 +5,8 @@
 #
 # Keys, with their defaults:
 #   data=PATH        a stored dataset
-#   file=F           what to write, or write over; CSV and ARFF may end in .gz
+#   file=F           what to write, or write over, but not the file that was imported.
+#                    CSV and ARFF may end in .gz
 #   format=          csv, npz, arff or clustbench; by the extension when unset.
 #                    clustbench writes F.data.gz and F.labels0.gz
 # <common keys>

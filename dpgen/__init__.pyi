@@ -7,6 +7,7 @@ from .evaluation.algorithms.bgm import BGM as BGM
 from .evaluation.algorithms.bgm import DefaultBGM as DefaultBGM
 from .evaluation.algorithms.builtin import Builtin as Builtin
 from .evaluation.algorithms.command import Command as Command
+from .evaluation.label_files import score_file as score_file
 from .evaluation.results import load_results as load_results
 from .evaluation.rows import Result as Result
 from .evaluation.runner import evaluate as evaluate
@@ -14,6 +15,9 @@ from .evaluation.scores import Scores as Scores
 from .evaluation.scores import score as score
 from .evaluation.steps import Step as Step
 from .evaluation.twins import Twins as Twins
+from .exchange.exporting import export as export
+from .exchange.importing import import_data as import_data
+from .exchange.labels import read_labels as read_labels
 from .generation.dataset import Dataset as Dataset
 from .generation.generating import generate as generate
 from .inference.estimator import DirichletProcessMixture as DirichletProcessMixture
@@ -52,9 +56,6 @@ from .reporting.pictures import animate as animate
 from .reporting.pictures import gallery as gallery
 from .reporting.pictures import plot as plot
 from .reporting.report import report as report
-from .storage.exchange.exporting import export as export
-from .storage.exchange.importing import import_data as import_data
-from .storage.exchange.labels import read_labels as read_labels
 from .storage.reading import load as load
 from .storage.verifying import verify as verify
 from .storage.writing import write as write

@@ -14,7 +14,8 @@ from dpgen.errors import SpecError
 from dpgen.studies.sweep import MAX_JOBS
 
 TEXT_KEYS = frozenset({"out", "data", "file", "labels", "label", "column", "name", "mixture", "run"}) | {
-    f"algorithm.{field}" for field in ("run", "name", "version")
+    *("id", "sep", "sheet"),
+    *(f"algorithm.{field}" for field in ("run", "name", "version")),
 }
 """Paths and names. Hydra's grammar would turn 2024_01 into a number, and refuse accents and brackets."""
 SWEPT_TEXT_KEYS = frozenset({"data", "labels", "mixture"})
@@ -45,7 +46,7 @@ def read_override(argument: str, command: str, multirun: bool) -> Override:
                 raise SpecError(f"data={text} matches {len(values):,} datasets; add -m to run each of them")
         return Override(key, values)
     if key in TEXT_LIST_KEYS:
-        return Override(key, [_names(text)])
+        return Override(key, [split_names(text)])
     if (command, key) == ("gallery", "alpha") and "," in text and "[" not in text:
         text = f"[{text}]"  # one picture has a row for each
     if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text) and ",0" in text:
@@ -70,11 +71,11 @@ def read_filter(argument: str, command: str) -> Override:
     """The values that a key may have, which need no -m."""
     key, _, text = argument.partition("=")
     if text and key in TEXT_FILTERS:
-        return Override(key, _names(text))
+        return Override(key, split_names(text))
     return read_override(argument, command, multirun=True)
 
 
-def _names(text: str) -> list[str]:
+def split_names(text: str) -> list[str]:
     names = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", text[1:-1] if text[0] + text[-1] == "[]" else text)
     return [_unquoted(name.strip()) for name in names]
 

@@ -194,15 +194,17 @@ def labels_folder(data: StoredDataset, name: str) -> Path:
     return run_folder(data.folder, name, None)
 
 
-def score_labels(data: StoredDataset, labels: Ints, name: str) -> Run:
-    """Score labels that were made elsewhere, and store them as the run ``name``, in place of any before it."""
+def score_labels(data: Dataset, labels: Ints, name: str, source: Path | None = None) -> Run:
+    """Score labels that were made elsewhere. A stored dataset keeps them as the run ``name``, in place of any other."""
     if data.k_true is None:
-        raise SpecError(f"{data.folder} has no labels to score against; import it with some")
+        raise SpecError(f"{data.folder or 'the dataset'} has no labels to score against; import it with some")
     run = Run(
         dataset=data.record,
-        algorithm=AlgorithmRecord(name=name, kind="labels"),
+        algorithm=AlgorithmRecord(
+            name=name, kind="labels", arguments=None if source is None else {"labels": str(source)}
+        ),
         scores=Scores(score_answer(data, labels)),
         reference=reference(data),
         created=now(),
     )
-    return save_run(labels_folder(data, name), run, labels)
+    return save_run(labels_folder(data, name), run, labels) if isinstance(data, StoredDataset) else run

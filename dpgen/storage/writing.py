@@ -1,6 +1,7 @@
 """Writing a dataset folder: from a spec, whole or a shard at a time, or from rows in memory."""
 
 import re
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -52,8 +53,11 @@ def write(
     return Path(out).expanduser() / folder_name(spec.describe())
 
 
-def store(out: Path, data: Dataset) -> StoredDataset:
-    """The dataset's folder under ``out``, written unless it is there. One that is stored already stays where it is."""
+def store(out: Path, data: Dataset, label_files: Sequence[str] = ()) -> StoredDataset:
+    """The dataset's folder under ``out``, written unless it is there. One that is stored already stays where it is.
+
+    ``label_files`` are the names of the files that an imported dataset's classes came from.
+    """
     require_dataset(data)
     data.require_unchanged()
     if isinstance(data, StoredDataset):
@@ -68,11 +72,11 @@ def store(out: Path, data: Dataset) -> StoredDataset:
     if not folder.exists():
         check_room(folder.parent, data.n, data.dim)
         with staged(folder) as stage:
-            _write_rows(stage, data)
+            _write_rows(stage, data, label_files)
     return StoredDataset(folder)
 
 
-def _write_rows(stage: Path, data: Dataset) -> None:
+def _write_rows(stage: Path, data: Dataset, label_files: Sequence[str]) -> None:
     names = {"column_names": data.column_names, "class_names": data.class_names}
     groups = (
         {f"x{j}": column for j, column in enumerate(X.T)} | ({} if data.k_true is None else {"label": labels})
@@ -86,6 +90,7 @@ def _write_rows(stage: Path, data: Dataset) -> None:
     }
     files |= {name: write_parquet(stage / name, [table]) for name, table in tables.items() if table}
     facts = {"spec": data.spec, "n": data.n, "dim": data.dim, "k_true": data.k_true} | names
+    facts |= {"label_files": list(label_files)} if label_files else {}
     write_record(stage / MANIFEST, facts | {"files": files, "versions": library_versions("numpy", "pyarrow")})
 
 

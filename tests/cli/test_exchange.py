@@ -1,5 +1,6 @@
 """import, export, score and verify, as typed."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -112,3 +113,51 @@ def test_a_posterior_never_replaces_a_file_of_the_dataset(cli):
     for file, content in files.items():
         assert cli("posterior", f"data={folder}", f"file={file}").code == 2
         assert file.read_bytes() == content
+
+
+def test_files_of_one_name_are_both_kept_unless_name_says_otherwise(cli, iris):
+    for folder, labels in (("A", GUESS), ("B", IRIS.target)):
+        Path(folder).mkdir()
+        np.savetxt(f"{folder}/labels.csv", labels)
+    for folder in "ABBA":
+        cli("score", f"data={iris}", f"labels={folder}/labels.csv")
+    perfect = dpgen.load_results().set_index("algorithm")["ari"] == 1
+    assert perfect.to_dict() == {"labels": False, "B/labels.csv": True}
+    dpgen.score_file(dpgen.load(iris), "B/labels.csv", name="labels")
+    assert dpgen.load_results()["ari"].tolist() == [1, 1]
+
+
+def test_a_file_is_scored_against_a_dataset_in_memory(cli):
+    np.savetxt("guess.txt", GUESS)
+    result = dpgen.score_file(dpgen.Dataset(IRIS.data, IRIS.target), "guess.txt")["label"]
+    assert result.ari == pytest.approx(adjusted_rand_score(IRIS.target, GUESS)) and not Path("datasets").exists()
+
+
+@pytest.mark.parametrize("sep", [";", ",", "|"])
+def test_the_keys_that_settle_a_file(cli, sep):
+    Path("a.txt").write_text("1 2\n2024_01;größe;town;u;v\n7;1.5;Rome;0;a\n5;2.5;Bonn;1;a\n".replace(";", sep), "utf-8")
+    words = (f"sep={sep}", "skip=1", "header=true", "id=2024_01", "noise=0", "label=[u,v]", "categories=onehot")
+    row = cli("import", "file=a.txt", *words, "columns=[größe,town]", "json=true").row
+    assert (row["column_names"], row["outlier_rows"]) == (["größe", "town=Bonn", "town=Rome"], 1)
+
+
+def test_a_collection_goes_on_past_a_refused_file(cli):
+    Path("all").mkdir()
+    Path("all/a.csv").write_text("a,b\n1,\n")
+    np.savez("all/b.npz", X=IRIS.data, labels=IRIS.target)
+    for file in ("all", "all/*"):
+        ran = cli("import", f"file={file}")
+        assert ran.code and "a.csv has missing" in ran.out + ran.err and "n=150 dim=4 clusters=3" in ran.out
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_noise_is_0_in_r(cli, iris):
+    Path("fit.R").write_text(
+        "a <- commandArgs(TRUE); x <- read.csv(a[1])[[3]]\n"
+        "write.csv(findInterval(x, c(2.5, 4.9)), a[2]); file.copy(a[2], 'r.csv')\n"
+    )
+    ran = cli(f"data={iris}", "algorithm=command", "algorithm.run=Rscript fit.R {input} {output}", "algorithm.noise=0")
+    assert ran.code == 0
+    cli("score", f"data={iris}", "labels=r.csv", "noise=0")
+    files = dpgen.load_results()["predictions"]
+    assert [pd.read_parquet(file)["label"].tolist() for file in files] == [np.where(GUESS, GUESS, -1).tolist()] * 2

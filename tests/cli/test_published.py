@@ -16,8 +16,7 @@ def expected(public):
 
 
 def imported(cli, public, file, reference, *words):
-    found_alone = reference.startswith("last ") or reference.endswith(".labels0.gz")
-    labels = [] if found_alone else [f"labels={public / reference}"]
+    labels = [] if reference.startswith("last ") else [f"labels={public / reference}"]
     return cli("import", f"file={public / file}", *labels, *words, "json=true")
 
 
@@ -49,3 +48,14 @@ def test_scores(cli, public, expected):
         assert got["ari"] == pytest.approx(float(want["recomputed_ari"]), abs=1e-9), want
         if published := want["published_value"]:
             assert f"{value:.{len(published) - 2}f}" == published
+
+
+def test_a_published_score_is_the_best_over_the_labellings(cli, public, expected):
+    data = cli("import", f"file={public / 'clustbench/graves/zigzag_noisy.data.gz'}", "json=true").row["dataset"]
+    published = [row for row in expected if row["dataset"] == "graves/zigzag_noisy" and row["published_value"]]
+    assert len(published) == 5
+    for want in published:
+        row = cli(
+            "score", f"data={data}", f"labels={public / want['file']}", f"column={want['column']}", "json=true"
+        ).row
+        assert f"{row['nca']:.2f}" == want["published_value"]

@@ -5,7 +5,7 @@ from dpgen.cli.commands import lines
 from dpgen.cli.job import Job, Outcome, Task
 from dpgen.errors import SpecError
 from dpgen.evaluation.rows import Row
-from dpgen.storage.exchange.exporting import export
+from dpgen.exchange.exporting import export
 from dpgen.storage.reading import StoredDataset
 
 

@@ -3,10 +3,10 @@ from pathlib import Path
 
 from dpgen.cli.job import Job, Shown, Task
 from dpgen.cli.summary import show_scores
-from dpgen.evaluation.runner import labels_folder, score_labels
-from dpgen.storage.exchange.formats import uncompressed
-from dpgen.storage.exchange.labels import predictions, read_label_columns
+from dpgen.evaluation.label_files import score_file
 from dpgen.storage.reading import StoredDataset
+
+KEYS = ("column", "id", "noise", "header", "sep", "skip", "sheet")
 
 show = show_scores
 
@@ -16,23 +16,13 @@ def tasks(job: Job) -> list[Task]:
 
 
 def _score(job: Job, folder: Path, file: Path) -> list[Shown]:
-    data = StoredDataset(folder)
-    columns = read_label_columns(file, data.n, job["column"], data.ids)
-    answers = [predictions(column) for column in columns]  # all are checked before any is stored
-    rows = []
-    for column, labels in zip(columns, answers, strict=True):
-        name = _run_name(job, file, column.name, len(columns) > 1)
-        replaced = labels_folder(data, name).exists()
-        notes = [*column.notes, *([f"replaced the earlier run called {name}"] if replaced else [])]
-        rows.append(Shown(score_labels(data, labels, name), {"column": column.name, "note": "; ".join(notes) or None}))
-    return rows
+    results = score_file(StoredDataset(folder), file, name=_name(job, file), **{key: job[key] for key in KEYS})
+    return [Shown(result.run, {"column": column}) for column, result in results.items()]
 
 
-def _run_name(job: Job, file: Path, column: str, several: bool) -> str:
-    """No two columns or files of one command share a name."""
-    if "labels" in job.swept:
-        parts = [job["name"], str(file)]
-    else:
-        parts = [job["name"] or (uncompressed(file).name if ".result" in file.name else uncompressed(file).stem)]
-    with_column = several or (job["column"] is not None and job["name"] is None)
-    return ":".join(filter(None, [*parts, column * with_column]))
+def _name(job: Job, file: Path) -> str | None:
+    """No two runs of one sweep share a name."""
+    settings = [f"{key}={job[key]}" for key in KEYS if key in job.swept]
+    if "labels" not in job.swept and not settings:
+        return job["name"]
+    return ":".join(filter(None, [job["name"], str(file), None if job["name"] else job["column"], *settings]))

@@ -36,6 +36,8 @@ class Command(Algorithm):
     format: str = "csv"
     name: str = "command"
     version: str | None = None
+    noise: int | str | None = None
+    """The label by which the program marks noise, such as 0; negative numbers and the word noise when unset."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.run, str) and "{input}" in self.run and "{output}" in self.run):
@@ -55,7 +57,7 @@ class Command(Algorithm):
 
     def describe(self) -> AlgorithmRecord:
         named = [shutil.which(self._words[0]) or "", *(word.rpartition("=")[2] for word in self._words[1:])]
-        parameters = {"run": self.run, "format": self.format}
+        parameters = {"run": self.run, "format": self.format} | ({} if self.noise is None else {"noise": self.noise})
         return AlgorithmRecord(
             name=self.name,
             kind="program",
@@ -72,7 +74,8 @@ class Command(Algorithm):
         return "{k}" in self.run
 
     def cluster(self, X: Floats, given: Given) -> Fit:
-        from dpgen.storage.exchange.labels import read_label_file
+        from dpgen.exchange.classes import NEGATIVE
+        from dpgen.exchange.labels import LabelOptions, predictions, read_label_columns
 
         with tempfile.TemporaryDirectory() as name, tempfile.TemporaryFile() as log:
             source, answer = Path(name, f"input.{self.format}"), Path(name, "output.csv")
@@ -90,7 +93,8 @@ class Command(Algorithm):
                 cause = cause_of_exit(code) if code else "wrote nothing to {output}"
                 raise SpecError(f"{words[0]} {cause}: {last_words}" if last_words else f"{words[0]} {cause}")
             try:
-                columns = read_label_file(answer, len(X))
+                options = LabelOptions(noise=NEGATIVE if self.noise is None else self.noise)
+                columns = {it.name: predictions(it) for it in read_label_columns(answer, len(X), None, options)}
             except SpecError as error:
                 raise SpecError(str(error).replace(str(answer), "{output}")) from None
         if len(columns) > 1:

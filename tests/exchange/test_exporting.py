@@ -11,8 +11,8 @@ from scipy.io.arff import loadarff
 
 import dpgen
 from dpgen import SpecError
-from dpgen.storage.exchange.exporting import export
-from dpgen.storage.exchange.importing import import_data
+from dpgen.exchange.exporting import export
+from dpgen.exchange.importing import import_data
 
 FILES = ["a.csv", "a.csv.gz", "a.npz", "a.arff", "a.data.gz"]
 NAMES = [
@@ -30,11 +30,6 @@ NAMES = [
     "#1",
     "é 酱",
 ]
-
-
-@pytest.fixture(autouse=True)
-def empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def imported(frame, folder=Path()):
@@ -128,3 +123,42 @@ def test_arff_of_nothing_but_outliers():
     data = next(data for seed in range(30) if not (data := dpgen.generate(n=2, outliers=0.9, seed=seed)).k_true)
     rows, header = loadarff(export(data, "a.arff")[0])
     assert header["label"][1] == ("-1",) and rows["label"].tolist() == [b"-1"] * 2
+
+
+@pytest.mark.parametrize("file", ["a.csv", "a.npz", "a.arff"])
+@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize(
+    "names", [["2019", "2020"], ["0", "1"], ["age_id", "target"], ["label", "No"], ["Patient", "kind"], ["x0", "group"]]
+)
+def test_features_that_look_like_something_else_come_back(file, labelled, names):
+    X = np.column_stack([np.arange(30), np.arange(30) % 3])
+    data = dpgen.Dataset(X, ["u", "v"] * 15 if labelled else None, column_names=names)
+    assert import_data(export(data, file)[0]).spec["content"] == data.spec["content"]
+    if file == "a.csv":
+        assert pd.read_csv(file)[names].to_numpy().tolist() == X.tolist()
+
+
+@pytest.mark.parametrize("file", ["a.npz", "a.data.gz"])
+def test_further_labellings_come_back(file):
+    data = dpgen.Dataset([0.5, 1, 2], [0, 1, 1], other_labels=[[0, 0, 1], [0, -1, 1]])
+    back = import_data(export(data, file)[0])
+    assert [other.tolist() for other in back.other_labels] == [[0, 0, 1], [0, -1, 1]]
+
+
+def test_labels_of_an_earlier_export_never_join_a_later_one():
+    export(dpgen.Dataset([0.5, 1], [0, 1], other_labels=[[0, 0]]), "a.data.gz")
+    with pytest.raises(SpecError, match=r"a\.labels1\.gz would pass"):
+        export(dpgen.Dataset([2.5, 1], [0, 1]), "a.data.gz")
+
+
+def test_the_imported_files_are_never_replaced():
+    texts = {"mine.csv": "id,a\ns1,1.5\ns2,2.5\n", "truth.csv": "id,label\ns1,u\ns2,v\n"}
+    for name, text in texts.items():
+        Path(name).write_text(text)
+    data = dpgen.load(import_data("mine.csv", labels="truth.csv").folder)
+    Path("link.csv").symlink_to("mine.csv")
+    for file in (*texts, "link.csv"):
+        with pytest.raises(SpecError, match="imported from"):
+            export(data, file)
+    assert {name: Path(name).read_text() for name in texts} == texts
+    assert export(data, "copies/mine.csv") == export(data, "copies/mine.csv")

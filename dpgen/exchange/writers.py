@@ -4,6 +4,7 @@ import gzip
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dpgen.arrays import Ints
+from dpgen.exchange.cells import FEATURE_MARK
+from dpgen.exchange.roles import misleading_features
+from dpgen.exchange.spreadsheet import escape_formula
+from dpgen.exchange.table import Table
+from dpgen.exchange.weka import quoted
 from dpgen.generation.dataset import Dataset
 from dpgen.machine import threaded
-from dpgen.storage.exchange.cells import as_spreadsheet_text
-from dpgen.storage.exchange.weka import quoted
 
 PIECE = 2**16
 """Values that a thread turns into text at a time."""
@@ -28,12 +32,12 @@ def write_csv(data: Dataset, path: Path, threads: int) -> None:
         classes = [_csv_cell(name) for name in classes]
     with _create(path) as file:
         file.write((",".join(map(_csv_cell, _headings(data))) + "\n").encode())
-        file.writelines(_text_rows(data.batches(), ",", classes, threads))
+        file.writelines(_comma_rows(data, classes, threads))
 
 
 def _csv_cell(name: str) -> str:
     """Quoted unless it is one word: a spreadsheet that parts cells at ; would find a formula in a;=b."""
-    return name if name.isalnum() else '"' + as_spreadsheet_text(name).replace('"', '""') + '"'
+    return name if name.isalnum() else '"' + escape_formula(name).replace('"', '""') + '"'
 
 
 def write_arff(data: Dataset, path: Path, threads: int) -> None:
@@ -46,16 +50,17 @@ def write_arff(data: Dataset, path: Path, threads: int) -> None:
     relation = quoted(data.folder.name if data.folder else "dpgen")
     with _create(path) as file:
         file.write("\n".join([f"@relation {relation}", "", *attributes, "", "@data", ""]).encode())
-        file.writelines(_text_rows(data.batches(), ",", classes, threads))
+        file.writelines(_comma_rows(data, classes, threads))
 
 
-def write_clustbench(data: Dataset, points: Path, labels: Path, threads: int) -> None:
-    """Classes count from 1, and 0 is noise."""
+def write_clustbench(data: Dataset, points: Path, labels: list[Path], threads: int) -> None:
+    """A file of ``labels`` for each reference labelling. Classes count from 1, and 0 is noise."""
     with _create(points) as file:
         file.writelines(_text_rows(data.batches(), " ", None, threads))
-    if data.k_true is not None:
-        with _create(labels) as file:
-            file.writelines(_text_rows(((part[:, None] + 1, part) for _, part in data.batches()), " ", None, threads))
+    labellings = [(part for _, part in data.batches()), *([other] for other in data.other_labels)]
+    for path, parts in zip(labels, labellings, strict=False):
+        with _create(path) as file:
+            file.writelines(_text_rows(((part[:, None] + 1, part) for part in parts), " ", None, threads))
 
 
 def write_npz(data: Dataset, path: Path, threads: int) -> None:
@@ -64,6 +69,8 @@ def write_npz(data: Dataset, path: Path, threads: int) -> None:
     }
     if data.k_true is not None:
         arrays["labels"] = ((data.n,), (labels for _, labels in data.batches()))
+    if data.other_labels:
+        arrays["other_labels"] = ((len(data.other_labels), data.n), data.other_labels)
     for key, names in (("column_names", data.column_names), ("class_names", data.class_names)):
         if names is not None:
             arrays[key] = ((len(names),), [np.array(names)])
@@ -95,6 +102,19 @@ def _classes(data: Dataset) -> list[str] | None:
     if data.k_true is None:
         return None
     return [*map(str, range(data.k_true)), "-1"] if data.class_names is None else [*data.class_names, "noise"]
+
+
+def _comma_rows(data: Dataset, classes: Sequence[str] | None, threads: int) -> Iterator[Any]:
+    """The first row marks the features that import would not know for such by their names and values."""
+    pieces = _text_rows(data.batches(), ",", classes, threads)
+    if data.column_names is not None:
+        top = [pa.chunked_array([column]) for column in next(data.batches())[0][:1000].T]
+        line, rest = bytes(next(pieces)).split(b"\n", 1)
+        cells = line.decode().split(",", data.dim)
+        for j in misleading_features(Table(Path(), data.column_names, top), classes is not None):
+            cells[j] = f"{Decimal(cells[j]):f}{FEATURE_MARK}"
+        yield ",".join(cells).encode() + b"\n" + rest
+    yield from pieces
 
 
 def _text_rows(

@@ -1,17 +1,21 @@
 """Writing a dataset for other programs."""
 
+import filecmp
 import re
 from os import PathLike
 from pathlib import Path
 
 from dpgen.checks import one_of
 from dpgen.errors import SpecError
+from dpgen.exchange.destination import check_destination
+from dpgen.exchange.formats import COMPRESSED, READERS, uncompressed
+from dpgen.exchange.points import label_files
+from dpgen.exchange.writers import write_arff, write_clustbench, write_csv, write_npz
 from dpgen.generation.dataset import Dataset, require_dataset
+from dpgen.generation.origin import Imported
 from dpgen.machine import thread_count
 from dpgen.storage.atomic import replacing
-from dpgen.storage.exchange.destination import check_destination
-from dpgen.storage.exchange.formats import COMPRESSED, READERS, uncompressed
-from dpgen.storage.exchange.writers import write_arff, write_clustbench, write_csv, write_npz
+from dpgen.storage.reading import StoredDataset
 
 WRITERS = {"csv": write_csv, "npz": write_npz, "arff": write_arff}
 EXTENSIONS = {".csv": "csv", ".npz": "npz", ".arff": "arff", ".data": "clustbench"}
@@ -29,6 +33,7 @@ def export(
         return _export_clustbench(data, path, threads)
     with replacing(path) as draft:
         WRITERS[format](data, draft, threads)
+        _keep_original(data, path, draft)
     return [path]
 
 
@@ -47,14 +52,33 @@ def _format(path: Path, format: str | None) -> str:
 
 def _export_clustbench(data: Dataset, path: Path, threads: int) -> list[Path]:
     stem = re.sub(r"(\.data)?(\.gz)?$", "", path.name)
-    points, labels = path.with_name(f"{stem}.data.gz"), path.with_name(f"{stem}.labels0.gz")
-    check_destination(points)
-    check_destination(labels)
-    if data.k_true is None and labels.exists():
-        raise SpecError(f"{labels} would pass for the labels of a dataset that has none; move it, or change file=")
+    points, count = path.with_name(f"{stem}.data.gz"), 0 if data.k_true is None else 1 + len(data.other_labels)
+    labels = [path.with_name(f"{stem}.labels{i}.gz") for i in range(count)]
+    for file in (points, *labels):
+        check_destination(file)
+    if stale := [file for file in label_files(points) if file not in labels]:
+        raise SpecError(f"{stale[0]} would pass for labels that this dataset does not have; move it, or change file=")
     with replacing(points) as draft:
-        write_clustbench(data, draft, draft.with_name(labels.name), threads)
-        if data.k_true is not None:
+        drafts = [draft.with_name(file.name) for file in labels]
+        write_clustbench(data, draft, drafts, threads)
+        for new, old in zip([draft, *drafts], [points, *labels], strict=True):
+            _keep_original(data, old, new)
+        for new, old in zip(drafts, labels, strict=True):
             points.unlink(missing_ok=True)  # so that older points never stand beside the new labels
-            draft.with_name(labels.name).replace(labels)
-    return [points] if data.k_true is None else [points, labels]
+            new.replace(old)
+    return [points, *labels]
+
+
+def _keep_original(data: Dataset, path: Path, draft: Path) -> None:
+    """An export lacks the ids, other columns and dropped rows of the files that its dataset was imported from."""
+    if not isinstance(origin := data.record.origin, Imported) or not path.exists():
+        return
+    sources = [origin.source, *(data.manifest.get("label_files", ()) if isinstance(data, StoredDataset) else ())]
+    # By stem, since the same table in two formats is one dataset, which remembers only the first.
+    stems = {uncompressed(Path(source)).stem.casefold() for source in sources}
+    named = any(uncompressed(file).stem.casefold() in stems for file in (path, path.resolve()))
+    if named and not filecmp.cmp(path, draft, shallow=False):
+        raise SpecError(
+            f"{path} exists, and is named like a file that this dataset was imported from; set file= to another "
+            "name, or delete it if it is not the original"
+        )

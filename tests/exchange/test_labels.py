@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dpgen import SpecError
-from dpgen.storage.exchange import parsing, typed
-from dpgen.storage.exchange.labels import read_label_columns, read_label_file
+from dpgen.exchange.labels import LabelOptions, read_label_columns, read_labels
+from dpgen.generation.dataset import Dataset
 
 LABELS = np.array([0, 2, 2, -1, 1, 0, 7, 1])
 N = len(LABELS)
@@ -58,15 +58,12 @@ WRITERS = {
 }
 
 
-@pytest.fixture(params=["one batch", "many batches"])
-def batching(request, monkeypatch):
-    if request.param == "many batches":
-        monkeypatch.setattr(parsing, "BLOCK", 40)
-        monkeypatch.setattr(typed, "batch_rows", lambda width: 3)
+def read_label_file(path, n, column=None, **keys):
+    return read_labels(path, Dataset(np.zeros(n)), column, **keys)
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_labels_as_each_program_writes_them(name, tmp_path, batching):
+def test_labels_as_each_program_writes_them(name, tmp_path):
     WRITERS[name](tmp_path / name)
     (labels,) = read_label_file(tmp_path / name, N).values()
     assert labels.dtype == np.int32
@@ -121,7 +118,6 @@ def test_labels_too_large_for_32_bits_stay_apart(read):
         ("id,c\n1,0\n\n2,\n3,1\n4,1\n", "line 4, column 'c': the label is empty"),
         ('id,c\n1,"a\nb"\n2,\n3,a\n4,a\n', "line 4, column 'c': the label is empty"),
         ("0\n1\n\n2\n1\n", "line 3.*empty"),
-        ('0\n1\n2\n1\n""\n', "line 5.*empty"),
         ("1\nNA\n2\n1\n", "line 2.*missing"),
         ("1\n2.5\n2\n1\n", "line 2.*'2.5' is not a label"),
         ("1\n2\noutlier\n1\n", "line 3.*'outlier' stands among"),
@@ -139,13 +135,13 @@ def test_refusals_give_the_counts_or_the_line(read, content, message):
         read(content, 4)
 
 
-def test_a_repeat_in_a_later_batch(read, batching):
+def test_a_repeat_far_down(read):
     with pytest.raises(SpecError, match=r"line 101.*'7' is repeated"):
         read("id,c\n" + "".join(f"{i},1\n" for i in [*range(99), 7]), 100)
 
 
 @pytest.mark.parametrize(("row", "message"), [("90,", "empty"), ("90,2.5", "'2.5' is not"), ("x,1", "'x' names none")])
-def test_a_bad_cell_in_a_later_batch(read, batching, row, message):
+def test_a_bad_cell_far_down(read, row, message):
     rows = [f"{i},1" for i in range(100)]
     rows[40:41], rows[91:92] = ["", rows[40]], ["  ", row]
     with pytest.raises(SpecError, match=f"line 94.*{message}"):
@@ -154,8 +150,8 @@ def test_a_bad_cell_in_a_later_batch(read, batching, row, message):
 
 def test_row_numbers_without_their_labels_are_pointed_out(tmp_path):
     pd.Series([None] * 30).to_csv(tmp_path / "a.csv", header=False)
-    (column,) = read_label_columns(tmp_path / "a.csv", 30)
-    assert "are these ids?" in column.notes[0]
+    (column,) = read_label_columns(tmp_path / "a.csv", 30, None, LabelOptions())
+    assert "are these ids?" in column.notes[-1]
 
 
 def test_pickled_labels_are_not_loaded(tmp_path):

@@ -11,18 +11,12 @@ from hypothesis import strategies as st
 
 import dpgen
 from dpgen import SpecError
-from dpgen.storage.exchange import parsing
-from dpgen.storage.exchange.importing import import_data
-from dpgen.storage.exchange.labels import read_labels
+from dpgen.exchange.importing import import_data
+from dpgen.exchange.labels import read_labels
 
 X = np.array([[0.1, -2e-7], [1 / 3, 4.0], [5.5, 6.25], [7.0, 1e12], [-9.5, 10.0], [11.0, 12.5]])
 CLASSES = ["b", "a c", "b", "NoIsE", "a c", "b"]
 FRAME = pd.DataFrame({"höhe": X[:, 0], "width (cm)": X[:, 1], "class": CLASSES})
-
-
-@pytest.fixture(autouse=True)
-def empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def from_text(text, name="data.csv", **options):
@@ -96,8 +90,7 @@ def test_npy_with_labels_of_its_own():
     assert (X.astype(np.float32) == data.X).all() and data.labels.tolist() == [0, 1, 2, 2, 0, 1]
 
 
-def test_dropping_rows_drops_their_classes(monkeypatch):
-    monkeypatch.setattr(parsing, "BLOCK", 20)
+def test_dropping_rows_drops_their_classes():
     text = "a,b,label\n1,NA,u\n2,3,v\n4,5,\n?,6,v\n7,inf,w\n8,+9,w\n" + ",1,u\n" * 20
     with pytest.raises(SpecError, match=r"'b' \(2, first on line 2\).*missing=drop"):
         from_text(text)
@@ -113,14 +106,12 @@ NAMES = {"1": "1", "01": "1", "1.0": "1", "2": "2", "u": "u", '"u"': "u", '"v\nw
 @given(
     st.lists(st.tuples(st.sampled_from(list(NUMBERS)), st.sampled_from(list(NAMES)), st.booleans()), max_size=40),
     st.sampled_from([",", ", ", "\t", " ", "   "]),
-    st.integers(1, 60),
 )
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], deadline=None, max_examples=60)
-def test_later_blocks_read_as_the_first_does(monkeypatch, rows, gap, block):
-    monkeypatch.setattr(parsing, "BLOCK", block)
+def test_cells_read_alike_under_each_separator(rows, gap):
     rows = [("1", "2", False)] * 10 + [row for row in rows if gap != ", " or '"' not in row[0] + row[1]]
     text = f"a{gap}b{gap}label\n" + "".join("\n" * blank + f"7{gap}{x}{gap}{name}\n" for x, name, blank in rows)
-    data = from_text(text, missing="drop")
+    data = from_text(text, missing="drop", label="label")
     found = [(x, data.class_names[label]) for x, label in zip(data.X[:, 1], data.labels, strict=True)]
     assert found == [(NUMBERS[x], NAMES[name]) for x, name, _ in rows if NUMBERS[x] and NAMES[name]]
 
@@ -131,9 +122,8 @@ def test_text_is_read_without_loading_pandas():
     subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)})
 
 
-def test_a_column_whose_values_start_late_is_not_lost(monkeypatch):
-    monkeypatch.setattr(parsing, "BLOCK", 20)
-    with pytest.raises(SpecError, match="line 31: column 2 has no heading"):
+def test_a_column_whose_values_start_late_is_not_lost():
+    with pytest.raises(SpecError, match=r"missing or infinite values in 'x1' \(30,"):
         from_text("1.5,,3\n" * 30 + "1.5,2,3\n")
 
 
@@ -146,7 +136,7 @@ def test_columns_choose_and_order_the_features():
     ("text", "options", "names"),
     [
         ("acid,valid,ID\n1,2,0.5\n2,3,0.7\n", {}, ["acid", "valid", "ID"]),
-        ("index,a\n" + "3,1\n4,2\n" * 3, {}, ["index", "a"]),
+        ("index,a\n" + "3,1.5\n4,2\n" * 3, {}, ["index", "a"]),
         ("index,a\n" + "".join(f"{i},1\n" for i in range(6)), {}, ["a"]),
         ("".join(f"{i + 1} 0.5\n" for i in range(6)), {}, ["x1"]),
         ("x0,label,group\n0.5,0,0\n0.7,1,1\n", {}, ["x0"]),
@@ -185,8 +175,10 @@ def test_text_ids_after_dropping_rows():
     assert read_labels("answer.csv", data)["c"].tolist() == [9, 8]
 
 
-def test_near_spellings_are_pointed_out():
-    data = from_text("a,label\n1,setosa\n2,Setosa.\n")
+def test_near_spellings_are_two_classes_only_on_the_users_word():
+    with pytest.raises(SpecError, match=r"line 3.*spelt almost like.*label="):
+        from_text("a,label\n1,setosa\n2,Setosa.\n")
+    data = import_data("data.csv", label="label")
     assert data.k_true == 2 and any("'Setosa.' is spelt almost like 'setosa'" in note for note in data.notes)
 
 
@@ -201,10 +193,16 @@ def test_near_spellings_are_pointed_out():
         ("a;b\n1,5;2\n", {}, "decimal=comma"),
         ("a;b\n1,5;2.000\n", {"decimal": "comma"}, "'2.000' is not a number"),
         ("a,b\n1,2\n3\n", {}, "line 3: the first row has 2 cells and this one 1"),
-        ("Survey,\na,b\n1,2\n", {}, "the title 'Survey'"),
-        ("Survey\na,b\nc,2\nd,3\ne,4\n", {}, "no title above"),
-        ("My survey\n5 1 2\n3 1 2\n4 1 2\n", {}, "no title above"),
-        ("a,b\n1,2,\n2,3,\n3,4,\n", {}, "has 2 cells and this one 3"),
+        ("1,2\n3,4\n1,2,3\n1,2,3\n1,2,3\n", {}, "line 1: this row has 2 cells and the table 3"),
+        ("1,2,3O\n4,5,6\n7,8,9\n1,5,2\n", {}, "line 1.*'3O' is not a number.*header=true"),
+        ("2019,2020\n1.5,2\n3.5,4\n", {}, "header=true or false"),
+        ("land,2019,2020\nChad,1.5,2\nPeru,3.5,4\nFiji,1,1\n", {}, "header=true or false"),
+        ('x,y,label\n0,1,a\n1,1,"a\n2,2,b\n3,2,b"\n4,2,a\n', {}, "line 3: a quote is never closed"),
+        ('x,y,label\n0,1,a\n"1,1,a\n\n3",2,b\n4,2,a\n', {}, "line 3: a quote is never closed"),
+        ("a,b\n1,2\n", {"sep": "::"}, "sep must be"),
+        ("a,b\n1,2\n", {"skip": 5}, "no rows"),
+        ("My survey\n5 1 2\n3 1 2\n4 1 2\n", {}, "if it is a title, add skip=1"),
+        ("a,b\n1,2,\n2,3,\n3,4,\n", {}, "has 2 cells and the table 3"),
         ("0,1\n2,3\n", {}, "header=true or false"),
         ("id,a\n1,2\n2,3\nTotal,5\n", {}, "line 4.*'Total'"),
         ("a,class,cluster\n1,2,3\n", {}, "'class', 'cluster'; choose with label="),

@@ -1,1 +1,0 @@
-"""Other programs' files: reading their data and labels, and writing datasets for them."""
