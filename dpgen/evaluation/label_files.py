@@ -1,5 +1,6 @@
 """Scoring a file of labels that another program wrote."""
 
+import re
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -41,6 +42,7 @@ def score_file(
     options = LabelOptions(column, id, noise, read_options(header, sep, skip, sheet))
     columns = read_label_columns(path, data.n, data.ids, options)
     answers = [predictions(found) for found in columns]  # all are checked before any is stored
+    asked = re.search(r"\.result(\d+)$", uncompressed(path).name)  # clustbench's name for answers with K clusters
     results = {}
     for found, answer in zip(columns, answers, strict=True):
         suffix = f":{found.name}" if len(columns) > 1 or (column is not None and name is None) else ""
@@ -51,7 +53,7 @@ def score_file(
             notes.append(f"the run called {names[0]} is of another file and was kept; name= chooses a name")
         if isinstance(data, StoredDataset) and labels_folder(data, chosen).exists():
             notes.append(f"replaced the earlier run called {chosen}")
-        run = score_labels(data, answer, chosen, source=path.resolve())
+        run = score_labels(data, answer, chosen, path.resolve(), int(asked[1]) if asked else None)
         results[found.name] = Result(replace(run, fit=replace(run.fit, note="; ".join(notes) or None)), answer)
     return results
 

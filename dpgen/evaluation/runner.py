@@ -147,7 +147,7 @@ def _run(
     for k in counts if pipeline.record.given_k else [None]:
         given = Given(seed % 2**31, threads, k)  # R's seeds end at 2**31
         answer = _fit(data, pipeline, given, timeout, isolate)
-        values = {} if answer.labels is None else score_answer(data, answer.labels, answer.probabilities)
+        values = {} if answer.labels is None else score_answer(data, answer.labels, answer.probabilities, k)
         attempts.append((answer, Scores(values)))
     answer, scores = max(attempts, key=lambda attempt: (attempt[1].ari is not None, attempt[1].ari))
     run = Run(
@@ -194,7 +194,7 @@ def labels_folder(data: StoredDataset, name: str) -> Path:
     return run_folder(data.folder, name, None)
 
 
-def score_labels(data: Dataset, labels: Ints, name: str, source: Path | None = None) -> Run:
+def score_labels(data: Dataset, labels: Ints, name: str, source: Path | None = None, k: int | None = None) -> Run:
     """Score labels that were made elsewhere. A stored dataset keeps them as the run ``name``, in place of any other."""
     if data.k_true is None:
         raise SpecError(f"{data.folder or 'the dataset'} has no labels to score against; import it with some")
@@ -203,7 +203,7 @@ def score_labels(data: Dataset, labels: Ints, name: str, source: Path | None = N
         algorithm=AlgorithmRecord(
             name=name, kind="labels", arguments=None if source is None else {"labels": str(source)}
         ),
-        scores=Scores(score_answer(data, labels)),
+        scores=Scores(score_answer(data, labels, k=k)),
         reference=reference(data),
         created=now(),
     )

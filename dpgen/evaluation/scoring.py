@@ -23,15 +23,21 @@ SAMPLED_ROWS = 4000
 """Rows behind a silhouette, or a score of probabilities."""
 
 
-def score_answer(data: Dataset, labels: Ints, probabilities: Floats | None = None) -> dict[str, Any]:
-    """``probabilities`` are those of the rows of ``data.sample(soft_rows(data))``."""
+def score_answer(
+    data: Dataset, labels: Ints, probabilities: Floats | None = None, k: int | None = None
+) -> dict[str, Any]:
+    """``probabilities`` are those of the rows of ``data.sample(soft_rows(data))``.
+
+    An answer that was asked for ``k`` clusters is scored by the labellings with so many classes, as in clustbench.
+    """
     if data.k_true is None:
         return dict(Scores(_without_truth(data, labels)))
     table = Contingency.of(_paired(data, labels))
     if probabilities is not None and data.mixture:
         rows, X, _ = data.sample(len(probabilities))
         table = replace(table, probabilities=(np.concatenate(list(data.mixture.posteriors(X, rows))), probabilities))
-    return best_scores([table, *(Contingency.of([(other, labels)]) for other in data.other_labels)])
+    tables = [(data.k_true, table), *((it.max() + 1, Contingency.of([(it, labels)])) for it in data.other_labels)]
+    return best_scores([it for classes, it in tables if classes == k] or [it for _, it in tables])
 
 
 def soft_rows(data: Dataset) -> int:

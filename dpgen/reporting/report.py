@@ -13,6 +13,7 @@ from dpgen.errors import SpecError
 from dpgen.evaluation.records import Run
 from dpgen.evaluation.results import stored_runs
 from dpgen.evaluation.rows import Result, runs_in
+from dpgen.exchange.spreadsheet import escape_formula
 from dpgen.reporting.comparison.metrics import metric_named
 from dpgen.reporting.comparison.selection import as_filters, select
 from dpgen.reporting.document.canvas import Figures
@@ -106,7 +107,6 @@ def _write_csv(path: Path, records: list[dict[str, Any]]) -> None:
 
 
 def _cell(value: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from taking a name for a formula."""
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
-    return "'" + value if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return escape_formula(value) if isinstance(value, str) else value
