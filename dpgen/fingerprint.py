@@ -16,7 +16,8 @@ import numpy as np
 import xxhash
 
 TRUSTED = {"sklearn": "scikit-learn"} | {
-    name: name for name in ("numpy", "scipy", "pandas", "pyarrow", "numba", "llvmlite", "joblib", "matplotlib")
+    name: name
+    for name in ("numpy", "scipy", "pandas", "pyarrow", "numba", "llvmlite", "joblib", "threadpoolctl", "matplotlib")
 }
 """dpgen's own large libraries, by module and distribution. They are known by version; all other code by its files."""
 

@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import sysconfig
+import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import source_from_cache
@@ -26,6 +27,7 @@ UNSEEN_EVENTS = dict.fromkeys(
     "it starts another process",
 ) | {"socket.connect": "it uses the network", "sqlite3.connect": "it opens a database"}
 
+_WATCHED_EVENTS = {*UNSEEN_EVENTS, "open", "import", "ctypes.dlopen", "os.listdir", "os.scandir"}
 _PACKAGE = Path(dpgen.__file__).parent
 _ALGORITHM_IMPORT = re.compile(r"^\s*from (dpgen\.(?:inference|evaluation\.(?:algorithms|steps))\.[\w.]+) import", re.M)
 
@@ -114,6 +116,15 @@ def current_version(key: str) -> str:
     return module_hash(name) if kind == "module" else file_hash(Path(name))
 
 
+def _is_library_start_up() -> bool:
+    """What a trusted library reads as it is imported belongs to its version, and so does its look at versions."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        module = frame.f_globals.get("__name__", "")
+        if module == "importlib.metadata" or (frame.f_code.co_name == "<module>" and module.split(".")[0] in TRUSTED):
+            return True
+    return False
+
+
 class Watcher:
     """Records what Python code in this process reads, as a build tool does. It lasts as long as the process."""
 
@@ -143,10 +154,12 @@ class Watcher:
             self.read = kept | self.read
 
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not self._active:
+        if not self._active or event not in _WATCHED_EVENTS:
             return
         self._active = False  # hashing a file opens it too
         try:
+            if _is_library_start_up():
+                return
             if event in UNSEEN_EVENTS:
                 self.unseen = self.unseen or UNSEEN_EVENTS[event]
             elif event == "open":
@@ -154,8 +167,8 @@ class Watcher:
             elif event == "import":  # of compiled code, which is not opened
                 self._opened(arguments[1])
             elif event == "ctypes.dlopen":
-                self.read = file_versions([str(arguments[0])]) | self.read
-            elif event in ("os.listdir", "os.scandir") and "importlib" not in sys._getframe(1).f_code.co_filename:
+                self._opened(arguments[0] if os.sep in str(arguments[0]) else None)
+            elif "importlib" not in sys._getframe(1).f_code.co_filename:
                 self._opened(arguments[0] or ".")
         finally:
             self._active = True

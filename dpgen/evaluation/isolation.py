@@ -19,8 +19,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from dpgen.errors import SpecError
-from dpgen.evaluation.measurement import Answer, Measurement
-from dpgen.evaluation.pipeline import Package, Pipeline
+from dpgen.evaluation.measurement import Answer, Measurement, Package
+from dpgen.evaluation.pipeline import Pipeline
 from dpgen.evaluation.processes import cause_of_exit, kill_family
 from dpgen.evaluation.worker import ANSWER, ORDER, REQUEST, THREAD_VARIABLES, Order, import_path, python_command
 
@@ -116,7 +116,7 @@ class _Server:
             raise KeyboardInterrupt
         if event is None:
             return Answer.failure("timeout", f"stopped after {timeout:g} s", timeout=timeout)
-        if event != "0" or not (folder / ANSWER).exists():
+        if event != "answered":
             return Answer.failure("failed", f"the fit {cause_of_exit(int(event))}")
         answer = pickle.loads((folder / ANSWER).read_bytes())
         if isinstance(answer, SpecError):

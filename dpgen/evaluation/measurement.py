@@ -1,6 +1,7 @@
 """One fit, with its time, memory, warnings and errors."""
 
 import contextlib
+import pickle
 import time
 import traceback
 import warnings
@@ -22,6 +23,26 @@ from dpgen.labels import encode_labels
 from dpgen.machine import limited_threads
 
 MOST_WARNINGS = 10
+
+
+@dataclass(frozen=True)
+class Package:
+    """A pipeline as another process gets it."""
+
+    pickled: bytes
+    modules: tuple[str, ...]
+    """Those to import first."""
+    builtins: bytes
+    """Its built-in parts, pickled, which can be warmed up once for many fits."""
+    texts: frozenset[str] | None
+    """The strings in the user's code, or None if there is no such code to watch."""
+
+    def unpack(self) -> tuple[Algorithm, tuple[Step, ...]]:
+        algorithm, steps, bindings = pickle.loads(self.pickled)
+        for owner, name, value in bindings:
+            with contextlib.suppress(AttributeError):  # it is read-only, so it is as the import made it
+                setattr(owner, name, value)
+        return algorithm, steps
 
 
 @dataclass(frozen=True)

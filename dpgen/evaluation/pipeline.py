@@ -1,6 +1,5 @@
 """What a run fits: preprocessing steps and an algorithm, under a name."""
 
-import contextlib
 import inspect
 import pickle
 import sys
@@ -15,6 +14,7 @@ from dpgen.errors import SpecError
 from dpgen.evaluation import dependencies
 from dpgen.evaluation.algorithms import Algorithm, CannotRun
 from dpgen.evaluation.algorithms.foreign import adapt
+from dpgen.evaluation.measurement import Package
 from dpgen.evaluation.records import AlgorithmRecord, now
 from dpgen.evaluation.steps import Step
 from dpgen.fingerprint import Snapshot, is_importable, is_library
@@ -22,26 +22,6 @@ from dpgen.plugins import arguments_for, construct, create, is_builtin, locate, 
 from dpgen.storage.runs import has_other_versions
 
 DEFAULT_ALGORITHM = "bgm"
-
-
-@dataclass(frozen=True)
-class Package:
-    """A pipeline as another process gets it."""
-
-    pickled: bytes
-    modules: tuple[str, ...]
-    """Those to import first."""
-    builtins: bytes
-    """Its built-in parts, pickled, which can be warmed up once for many fits."""
-    texts: frozenset[str] | None
-    """The strings in the user's code, or None if there is no such code to watch."""
-
-    def unpack(self) -> tuple[Algorithm, tuple[Step, ...]]:
-        algorithm, steps, bindings = pickle.loads(self.pickled)
-        for owner, name, value in bindings:
-            with contextlib.suppress(AttributeError):  # it is read-only, so it is as the import made it
-                setattr(owner, name, value)
-        return algorithm, steps
 
 
 @dataclass(frozen=True, eq=False)

@@ -173,7 +173,6 @@ class _Server:
             with watching(package.texts or ()):
                 forget_earlier_peaks()
                 self._tell(folder, "started")
-                os.close(self._events)
                 yield
 
         answer: Answer | SpecError
@@ -188,6 +187,7 @@ class _Server:
         sys.stdout.flush()
         with (folder / ANSWER).open("wb") as written:
             pickle.dump(answer, written, pickle.HIGHEST_PROTOCOL)
+        self._tell(folder, "answered")  # dpgen need not wait while this process's memory is given back
 
 
 def _is_trusted(module: str) -> bool:
