@@ -24,6 +24,7 @@ from .inference.estimator import DirichletProcessMixture as DirichletProcessMixt
 from .model.bases import Base as Base
 from .model.bases.anisotropic import Anisotropic as Anisotropic
 from .model.bases.dirichlet import Dirichlet as Dirichlet
+from .model.bases.low_rank import LowRank as LowRank
 from .model.bases.niw import NormalInverseWishart as NormalInverseWishart
 from .model.bases.normal import Normal as Normal
 from .model.components import Elliptical as Elliptical
@@ -46,9 +47,12 @@ from .model.shapes.counts import Counts as Counts
 from .model.shapes.curved import Curved as Curved
 from .model.shapes.gaussian import Gaussian as Gaussian
 from .model.shapes.mixed import Mixed as Mixed
+from .model.shapes.negative_binomial import NegativeBinomial as NegativeBinomial
+from .model.shapes.sheet import Sheet as Sheet
 from .model.shapes.shell import Shell as Shell
 from .model.shapes.skewed import Skewed as Skewed
 from .model.shapes.student_t import StudentT as StudentT
+from .model.shapes.tubes import Tubes as Tubes
 from .model.shapes.uniform import Uniform as Uniform
 from .model.urn import chinese_restaurant as chinese_restaurant
 from .reporting.leaderboard import Leaderboard as Leaderboard

@@ -39,6 +39,8 @@ class Dataset:
     """(n, dim)"""
     labels: Ints
     """(n,), numbered by first appearance; -1 is an outlier."""
+    subclusters: Ints | None = None
+    """(n,) the finer labels of generated data whose clusters have subclusters."""
     other_labels: Sequence[Ints] = ()
     """Further reference labellings. An answer is scored by the one that it agrees with best."""
     ids: Ints | None = None

@@ -1,7 +1,10 @@
 """From a spec and its clusters' weights to the mixture that its rows are drawn from."""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,10 +15,13 @@ from dpgen.errors import SpecError
 from dpgen.generation.streams import Stream, stream
 from dpgen.model.components import Components
 from dpgen.model.mixture import Mixture
+from dpgen.model.seating import seat
 
 if TYPE_CHECKING:
+    from dpgen.generation.options import Option
     from dpgen.generation.spec import Spec
 
+PILOT_ROWS = 1024
 COARSEST_ROUNDING = 0.01
 """The largest step between floating-point numbers, as a share of the clusters' extent in a column."""
 
@@ -25,8 +31,9 @@ class Drawing:
 
     def __init__(self, spec: "Spec") -> None:
         self.spec = spec
-        self.spread_scale = 1.0
-        """The factor by which the clusters have been widened."""
+        self._dim = spec.dim - sum(option.taken_columns(spec.dim) for option in spec.options)
+        self._factors: dict[str, float] = {}
+        self._pilots: dict[str, tuple[Floats, Floats]] = {}
 
     def rng(self, purpose: int) -> Generator:
         """A stream from its start."""
@@ -36,43 +43,71 @@ class Drawing:
     def numbers_per_cluster(self) -> int:
         """What one cluster adds to the table. Drawing none also lets the base and shape refuse a dim."""
         spec, rng = self.spec, self.rng(Stream.PILOT)
-        own = spec.shape.clusters(rng, spec.base.draw(rng, 0, spec.dim)).numbers_each
-        return own + sum(option.numbers_per_cluster(spec) for option in spec.options)
+        own = spec.shape.clusters(rng, spec.base.draw(rng, 0, self._dim)).numbers_each
+        return max(own, 1) + sum(option.numbers_per_cluster(spec) for option in spec.options)
 
     def given_components(self, count: int) -> Ints:
         """Which of a given mixture's components each cluster is."""
         assert self.spec.mixture
         return self.spec.mixture.order(self.rng(Stream.STICKS))[:count]
 
-    def mixture(self, weights: Floats) -> Mixture:
-        spec = self.spec
-        mixture = Mixture(weights, spec.shape.clusters(self.rng(Stream.SHAPES), self._components(len(weights))))
-        for option in spec.options:
-            mixture = option.apply(mixture, self)
-        return mixture
-
-    def _components(self, count: int) -> Components:
-        spec = self.spec
-        components: Components
+    def mixture(self, weights: Floats, before: "Option | None" = None) -> Mixture:
+        """With all the options, or with those that come before one."""
+        spec, count = self.spec, len(weights)
         if spec.mixture:
             components = spec.mixture.components(self.given_components(count))
         else:
-            components = spec.base.draw(self.rng(Stream.COMPONENTS), count, spec.dim)
+            components = spec.base.draw(self.rng(Stream.COMPONENTS), count, self._dim)
         if spec.shape.continuous:
             _check_precision(components, given=bool(spec.mixture))
-        return components
+        mixture = Mixture(weights, spec.shape.clusters(self.rng(Stream.SHAPES), components))
+        if spec.mixture:
+            mixture = spec.mixture.completed(mixture, self.given_components(count))
+        for option in takewhile(lambda option: option is not before, spec.options):
+            mixture = option.apply(mixture, self)
+        return mixture
 
-    def widen(self, mixture: Mixture, by: float) -> Mixture:
-        self.spread_scale *= by
-        return replace(mixture, clusters=mixture.clusters.scaled(by))
+    def widen(self, option: "Option", mixture: Mixture, factor: Callable[[], float]) -> Mixture:
+        """By a factor that is worked out once, for the dataset's own clusters, and then holds for pilots too."""
+        if option.name not in self._factors:
+            self._factors[option.name] = factor()
+        return mixture.scaled(self._factors[option.name])
 
-    def base_rows(self) -> Floats:
-        """Rows from fresh clusters of the base. What is sized by them never depends on the data."""
-        spec, rng = self.spec, self.rng(Stream.PILOT)
-        count = min(256, max(8, 2**23 // self.numbers_per_cluster))
-        clusters = spec.shape.clusters(rng, spec.base.draw(rng, count, spec.dim)).scaled(self.spread_scale)
-        rows = np.empty((max(count, min(1024, 2**22 // spec.dim)), spec.dim))
-        clusters.sample(rng, np.arange(len(rows)) % count, range(len(rows)), rows)
+    @property
+    def spread_scale(self) -> float:
+        """The factor by which the clusters have been widened so far."""
+        return math.prod(self._factors.values(), start=1.0)
+
+    def pilot(self, option: "Option") -> tuple[Floats, Floats]:
+        """Continuous rows as they reach an option, and the mean of each one's subcluster before any transform.
+
+        They are new rows of the clusters that the dataset's first rows open, so what they size does not depend on n.
+        """
+        if option.name not in self._pilots:
+            spec, rng = self.spec, self.rng(Stream.PILOT)
+            opened = seat(spec.prior, PILOT_ROWS, self.rng(Stream.STICKS), PILOT_ROWS, spec.value("outliers")).weights
+            weights = opened[: min(64, self._pilot_clusters)] if len(opened) else np.ones(1)
+            mixture = replace(self.mixture(weights, option), outlier_share=0.0, outliers=None, discrete=None)
+            size = max(32, min(PILOT_ROWS, 2**22 // spec.columns))
+            labels = np.searchsorted(np.cumsum(weights)[:-1], (np.arange(size) + 0.5) / size * weights.sum())
+            rows = np.empty((size, mixture.dim))
+            own = mixture.sample(lambda part: rng, labels, range(size), rows)
+            self._pilots[option.name] = rows, mixture.clusters.means[own]
+        return self._pilots[option.name]
+
+    @property
+    def _pilot_clusters(self) -> int:
+        return min(256, max(8, 2**23 // self.numbers_per_cluster))
+
+    def typical_rows(self, option: "Option") -> Floats:
+        """Rows from fresh clusters of the base, or the pilot where the shape makes those unlike the dataset's own."""
+        spec, rng, count = self.spec, self.rng(Stream.PILOT), self._pilot_clusters
+        if not spec.shape.independent:
+            return self.pilot(option)[0]
+        clusters = spec.shape.clusters(rng, spec.base.draw(rng, count, self._dim))
+        count, dim = clusters.means.shape
+        rows = np.empty((max(count, min(1024, 2**22 // spec.dim)), dim))
+        clusters.scaled(self.spread_scale).sample(rng, np.arange(len(rows)) % count, range(len(rows)), rows)
         return rows
 
 

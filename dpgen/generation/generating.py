@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dpgen.arrays import Columns, Floats, Ints
+from dpgen.arrays import Columns, Floats
 from dpgen.generation.dataset import Dataset
 from dpgen.generation.source import Source
 from dpgen.generation.spec import Spec, spec_from_keywords
@@ -16,8 +16,8 @@ from dpgen.machine import require_memory, single_threaded_blas, thread_count, th
 class GeneratedDataset(Dataset):
     """The rows of a spec, in memory."""
 
-    def __init__(self, source: Source, X: Floats, labels: Ints) -> None:
-        self.source = source
+    def __init__(self, source: Source, X: Floats, truth: Columns) -> None:
+        self.source, labels, self.subclusters = source, truth["label"], truth.get("subcluster")
         self.X, self.labels, self.mixture = X, labels, source.mixture if source.k else None
         self.column_names = source.facts().get("column_names")
         (self.n, self.dim), self.k_true = X.shape, source.k
@@ -25,7 +25,19 @@ class GeneratedDataset(Dataset):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the source, which may hold a user's plug-ins."""
-        names = ("n", "dim", "k_true", "spec", "X", "labels", "table", "mixture", "column_names", "_seal")
+        names = (
+            "n",
+            "dim",
+            "k_true",
+            "spec",
+            "X",
+            "labels",
+            "subclusters",
+            "table",
+            "mixture",
+            "column_names",
+            "_seal",
+        )
         return object.__new__, (Dataset,), {name: getattr(self, name) for name in names}
 
     @cached_property
@@ -52,11 +64,13 @@ def generate_spec(spec: Spec, workers: int | None = None) -> Dataset:
     threads = thread_count(workers)
     require_memory(spec.n, spec.columns, "dpgen.write streams to disk instead")
     source = Source(spec)
-    X, labels = np.empty((spec.n, spec.columns)), np.empty(spec.n, dtype=np.int32)
+    X = np.empty((spec.n, spec.columns))
+    truth = {name: np.empty(spec.n, dtype=np.int32) for name in source.truth_names}
 
     def fill(run: list[tuple[int, int]]) -> None:
         for start, stop in run:
-            labels[start:stop] = source.fill(start, X[start:stop])
+            for name, values in source.fill(start, X[start:stop]).items():
+                truth[name][start:stop] = values
 
     # A thread takes a few neighbouring blocks at a time, and with them whole pages of X.
     every = list(blocks(0, spec.n, source.block_rows))
@@ -65,4 +79,4 @@ def generate_spec(spec: Spec, workers: int | None = None) -> Dataset:
     with single_threaded_blas():
         for _ in threaded(fill, runs, threads if X.size > 2**17 else 1):
             pass
-    return GeneratedDataset(source, X, labels)
+    return GeneratedDataset(source, X, truth)

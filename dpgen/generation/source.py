@@ -1,5 +1,6 @@
 """The one block function behind every way of generating."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,8 @@ class Source:
             # A few rows can all be outliers; one unused cluster spares every step that case.
             self.mixture = self._drawing.mixture(self._seating.weights if self.k else np.ones(1))
 
-    def fill(self, start: int, X: Floats) -> Ints:
-        """Fill X with the block that begins at row ``start``, or its first rows, and return their labels.
+    def fill(self, start: int, X: Floats) -> Columns:
+        """Fill X with the block that begins at row ``start``, or its first rows, and return their truth.
 
         Call it under ``single_threaded_blas``.
         """
@@ -40,8 +41,16 @@ class Source:
         first, _ = block_around(start, LABEL_BLOCK)
         uniforms = stream(seed, Stream.LABELS, first).random(rows.stop - first)
         labels = self._seating.labels(start, uniforms[start - first :])
-        self.mixture.sample(lambda part: stream(seed, Stream[part.name], start), labels, rows, X)
-        return labels
+        subclusters = self.mixture.sample(lambda part: stream(seed, Stream[part.name], start), labels, rows, X)
+        truth = {name: {"label": labels, "subcluster": subclusters}[name] for name in self.truth_names}
+        for option in self.spec.options:
+            option.edit_block(partial(stream, seed, option.stream, start), X, truth)
+        return truth
+
+    @property
+    def truth_names(self) -> tuple[str, ...]:
+        """The columns of 32-bit labels that ``fill`` returns."""
+        return ("label",) if self.mixture.subcluster_weights is None else ("label", "subcluster")
 
     def table(self, sizes: Ints) -> Columns:
         """One row a cluster."""

@@ -9,7 +9,7 @@ from dpgen.errors import SpecError
 from dpgen.generation.mixture_file import mixture_from
 from dpgen.generation.options import Option, option_defaults, options_from
 from dpgen.model.bases import MAX_DIM, Base
-from dpgen.model.given import GivenMixture
+from dpgen.model.given import Given
 from dpgen.model.priors import Prior
 from dpgen.model.priors.concentration import expecting, with_alpha
 from dpgen.model.shapes import Shape
@@ -35,7 +35,7 @@ class Spec:
     prior: Prior
     base: Base
     shape: Shape
-    mixture: GivenMixture | None = None
+    mixture: Given | None = None
     clusters: float | None = None
     options: tuple[Option, ...] = ()
     """Those that are on, in the order of their effects."""

@@ -25,6 +25,8 @@ class Stream(IntEnum):
     ROTATION = 10
     SCALES = 11
     POSTERIOR = 12
+    SUBCLUSTERS = 13
+    DISCRETE = 14
 
 
 def seed_sequence(seed: int, purpose: int, row: int = 0) -> SeedSequence:

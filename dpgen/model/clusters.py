@@ -23,6 +23,11 @@ class Clusters(Protocol):
     def numbers_each(self) -> int:
         """Numbers that describe one cluster."""
 
+    @property
+    def work(self) -> int:
+        """About the cost of one row's densities. BLAS does some eight products in the time of one elsewhere."""
+        return len(self.means) * (4 + self.means.shape[1] + self.numbers_each // 8)
+
     def sample(self, rng: Generator, labels: Ints, rows: Ints | range, out: Floats) -> None:
         """Fill ``out`` (n, dim) with one draw from each row's cluster; ``rows`` are their places in the dataset."""
 
@@ -34,7 +39,7 @@ class Clusters(Protocol):
 
     def scaled(self, by: float) -> "Clusters":
         """Wider by this factor, beside the distances between them."""
-        raise SpecError("this shape's clusters cannot be widened, as bayes_error and overlap need")
+        raise SpecError("this shape's clusters cannot be widened")
 
     def log_scale_guess(self) -> float:
         """The log of a factor for ``scaled`` at which they begin to overlap."""
@@ -43,6 +48,10 @@ class Clusters(Protocol):
     def moving(self, velocities: Floats) -> "Clusters":
         """Each moving by its velocity with every row."""
         raise SpecError("drift cannot go with this shape")
+
+    def split(self, size: int, parts_of: Callable[[Components], Components]) -> "Clusters":
+        """``size`` subclusters in place of each, whose components ``parts_of`` makes from its own."""
+        raise SpecError("subclusters cannot go with this shape")
 
 
 @runtime_checkable
@@ -117,9 +126,48 @@ class ShapedClusters(Clusters):
     def moving(self, velocities: Floats) -> "ShapedClusters":
         return replace(self, velocities=velocities)
 
+    def split(self, size: int, parts_of: Callable[[Components], Components]) -> "ShapedClusters":
+        kinds = None if self.kinds is None else self.kinds.repeat(size)
+        velocities = None if self.velocities is None else self.velocities.repeat(size, axis=0)
+        return replace(self, components=parts_of(self.components), kinds=kinds, velocities=velocities)
+
     def columns(self) -> Columns:
         extras = {"shape": self.kinds, "velocity": self.velocities}
         return self.components.columns() | {name: values for name, values in extras.items() if values is not None}
+
+
+@dataclass(frozen=True, eq=False)
+class NoCoordinates(Clusters):
+    """Clusters whose columns are all discrete."""
+
+    count: int
+
+    @property
+    def means(self) -> Floats:
+        return np.empty((self.count, 0))
+
+    @property
+    def numbers_each(self) -> int:
+        return 1
+
+    def sample(self, rng: Generator, labels: Ints, rows: Ints | range, out: Floats) -> None:
+        pass
+
+    def log_densities(self, X: Floats, rows: Ints | range) -> Floats:
+        return np.zeros((self.count, len(X)))
+
+    def scaled(self, by: float) -> "NoCoordinates":
+        return self
+
+    def columns(self) -> Columns:
+        return {}
+
+
+def log_sum_exp(values: Floats) -> Floats:
+    """Along the middle axis of three."""
+    largest = np.maximum(values.max(axis=1, keepdims=True), -1e300)
+    terms = np.exp(np.maximum(values - largest, -50))  # exp is slow far below, and adds nothing there
+    return np.where(largest[:, 0] > -1e300, largest[:, 0] + np.log(terms.sum(axis=1)), -np.inf)
 
 
 def _column(rows: Ints | range) -> Floats:

@@ -6,7 +6,7 @@ Both measures are about the clusters alone: outliers are scored apart, and a tra
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import SFC64, Generator, SeedSequence
@@ -38,13 +38,13 @@ class Probe:
         mixture = mixture.clusters_alone()
         # A fresh copy, since a seed sequence counts the streams that it has spawned.
         rng = Generator(SFC64(SeedSequence(self.seed.entropy, spawn_key=self.seed.spawn_key)))
-        ends, dim = np.cumsum(shares), mixture.clusters.means.shape[1]
+        ends, dim = np.cumsum(shares), mixture.dim
         labels = np.searchsorted(ends[:-1], (np.arange(self.size) + rng.random()) * (ends[-1] / self.size))
         parts, step = [], max(1, 2**18 // dim)
         for start in range(0, self.size, step):
             own = labels[start : start + step]
             X, rows = np.empty((len(own), dim)), rng.integers(self.n, size=len(own))
-            mixture.clusters.sample(rng, own, rows, X)
+            mixture.sample(lambda part: rng, own, rows, X)
             for joint in mixture.log_joints(X, rows):
                 parts.append(value(joint, own[: joint.shape[1]]))
                 own = own[joint.shape[1] :]
@@ -104,7 +104,7 @@ def calibrate(mixture: Mixture, key: str, target: float, seed: SeedSequence, n: 
     def measured(log_scale: float, size: int) -> Floats:
         if size * mixture.work > MOST_WORK:
             raise SpecError(f"{key}={target:g} would take too long to calibrate; raise it, or use fewer clusters")
-        return measure(replace(mixture, clusters=clusters.scaled(math.exp(log_scale))), Probe(seed, size, n))
+        return measure(mixture.scaled(math.exp(log_scale)), Probe(seed, size, n))
 
     events_each = target if key == "bayes_error" else target * (len(mixture.weights) - 1) / 2
     small = max(3000, int(60 / events_each))

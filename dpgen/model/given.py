@@ -1,6 +1,7 @@
 """A mixture whose components the user lists."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,52 @@ from dpgen.arrays import Floats, Ints
 from dpgen.checks import LARGEST, set_fields
 from dpgen.errors import SpecError
 from dpgen.fingerprint import digest
-from dpgen.model.components import Elliptical, cholesky
+from dpgen.model.categorical import DiscreteColumns
+from dpgen.model.clusters import NoCoordinates, ShapedClusters
+from dpgen.model.components import Components, Elliptical, cholesky
+from dpgen.model.mixture import Mixture
 from dpgen.model.priors.finite import size_biased_order
 from dpgen.model.priors.fixed import Fixed, normalised
+from dpgen.model.transforms import Transform
+
+
+class Given(ABC):
+    """A mixture whose clusters are listed, in place of a prior and a base."""
+
+    weights: Any
+    column_names: list[str] | None
+
+    @property
+    @abstractmethod
+    def dim(self) -> int:
+        """The stored columns."""
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def components(self, index: Ints) -> Components:
+        """Of these clusters, or of all their subclusters."""
+
+    def completed(self, mixture: Mixture, index: Ints) -> Mixture:
+        """The mixture of those components, with all else that is given."""
+        return mixture
+
+    @property
+    def prior(self) -> Fixed:
+        return Fixed(weights=self.weights)
+
+    def order(self, rng: Generator) -> Ints:
+        """The clusters as rows first meet them, given the same stream as ``prior.sticks``."""
+        return size_biased_order(rng, np.array(self.weights))
+
+    def draw(self, rng: Generator, count: int, dim: int) -> Components:
+        """As a base measure: clusters picked by weight."""
+        return self.components(np.searchsorted(np.cumsum(self.weights)[:-1], rng.random(count)))
 
 
 @dataclass(frozen=True, eq=False)
-class GivenMixture:
+class GivenMixture(Given):
     """``means`` is (K, dim). ``covariances`` is one variance for all, or lists for each component a variance,
     a diagonal or a matrix. ``weights`` are equal when unset.
     """
@@ -64,24 +104,54 @@ class GivenMixture:
     def dim(self) -> int:
         return self.means.shape[1]
 
-    @property
-    def prior(self) -> Fixed:
-        return Fixed(weights=self.weights)
-
     def settings(self) -> dict[str, Any]:
         numbers = [self.means.tolist(), self.covariances.tolist(), self.weights]
         return self.origin or {"k": len(self.means), "hash": digest(numbers)[:16]}
 
-    def order(self, rng: Generator) -> Ints:
-        """The components as rows first meet them, given the same stream as ``prior.sticks``."""
-        return size_biased_order(rng, np.array(self.weights))
-
     def components(self, index: Ints) -> Elliptical:
         return Elliptical(self.means[index], np.linalg.cholesky(self.covariances[index]))
 
-    def draw(self, rng: Generator, count: int, dim: int) -> Elliptical:
-        """As a base measure: components picked by weight."""
-        return self.components(np.searchsorted(np.cumsum(self.weights)[:-1], rng.random(count)))
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GivenParts(Given):
+    """A mixture with any of the parts that ``Mixture`` describes, such as a fit gives. Nothing is checked."""
+
+    name: str
+    origin: dict[str, Any] = field(default_factory=dict)
+    """What stands for the numbers in the spec. It must change whenever they do."""
+    weights: Any  # (K,)
+    parts: Components
+    """One for each cluster, or M for each in turn, before the transforms. They may have no coordinates."""
+    subcluster_weights: Floats | None = None  # (K, M), M > 1; a class with fewer subclusters has weights of 0
+    transforms: tuple[Transform, ...] = ()
+    discrete: DiscreteColumns | None = None
+    column_names: list[str] | None = None
+
+    def __post_init__(self) -> None:
+        set_fields(self, weights=normalised("mixture.weights", self.weights))
+
+    @property
+    def dim(self) -> int:
+        return Mixture(np.ones(1), ShapedClusters(self.parts, ()), 0.0, None, self.transforms, None, self.discrete).dim
+
+    def settings(self) -> dict[str, Any]:
+        return self.origin
+
+    def _parts_of(self, index: Ints) -> Ints:
+        return np.arange(len(self.parts.means)).reshape(len(self.weights), -1)[index].ravel()
+
+    def components(self, index: Ints) -> Components:
+        return self.parts.take(self._parts_of(index))
+
+    def completed(self, mixture: Mixture, index: Ints) -> Mixture:
+        parts, weights = self._parts_of(index), self.subcluster_weights
+        return replace(
+            mixture,
+            clusters=mixture.clusters if self.parts.means.shape[1] else NoCoordinates(len(parts)),
+            transforms=self.transforms,
+            subcluster_weights=None if weights is None else weights[index],
+            discrete=self.discrete and replace(self.discrete, chances=self.discrete.chances[parts]),
+        )
 
 
 def _array(key: str, value: Any) -> Floats:

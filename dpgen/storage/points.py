@@ -65,17 +65,19 @@ def write_points(
 
     def make(span: tuple[int, int]) -> tuple[Columns, Ints]:
         first, last = span
-        columns, labels = np.empty((dim, last - first)), np.empty(last - first, dtype=np.int32)
+        columns = np.empty((dim, last - first))
+        truth = {name: np.empty(last - first, dtype=np.int32) for name in source.truth_names}
         block = np.empty((min(last, source.block_rows), dim))
         for start, stop in blocks(first, last, source.block_rows):
             X, skipped = block[: stop - start], max(0, first - start)  # a shard can begin inside a block
             here = slice(start + skipped - first, stop - first)
-            labels[here] = source.fill(start, X)[skipped:]
+            for name, values in source.fill(start, X).items():
+                truth[name][here] = values[skipped:]
             _transpose(X[skipped:], columns[:, here])
-        table = {f"x{j}": column for j, column in enumerate(columns)} | {"label": labels}
+        table = {f"x{j}": column for j, column in enumerate(columns)} | truth
         if (groups := groups_of(description, first, last)) is not None:
             table["group"] = groups
-        return table, np.bincount(labels + 1)[1:]
+        return table, np.bincount(truth["label"] + 1)[1:]
 
     def row_groups() -> Iterator[Columns]:
         edges = [rows.start, *range(rows.start - rows.start % step + step, rows.stop, step), rows.stop]

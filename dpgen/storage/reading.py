@@ -96,16 +96,26 @@ class StoredDataset(Dataset):
     def labels(self) -> Ints:  # type: ignore[override]
         return np.concatenate([labels for _, labels in self._groups()])
 
+    @cached_property
+    def subclusters(self) -> Ints | None:  # type: ignore[override]
+        if "subcluster_weight" not in self.table:
+            return None
+        return np.concatenate([group["subcluster"] for group in self._row_groups()])
+
     def batches(self) -> Iterator[tuple[Floats, Ints]]:
         if "X" in vars(self) or self._is_small:
             return super().batches()
         return ((np.stack(columns, axis=1), labels) for columns, labels in self._groups())
 
-    def _groups(self) -> Iterator[tuple[list[Floats], Ints]]:
+    def _row_groups(self) -> Iterator[Columns]:
         for name, entry in self.manifest["files"].items():  # one file, or its parts in order
-            for group in read_groups(self.folder / name, entry) if name.startswith(POINTS) else ():
-                columns = list(group.values())[: self.dim]
-                yield columns, group["label"] if "label" in group else np.full(len(columns[0]), -1, dtype=np.int32)
+            if name.startswith(POINTS):
+                yield from read_groups(self.folder / name, entry)
+
+    def _groups(self) -> Iterator[tuple[list[Floats], Ints]]:
+        for group in self._row_groups():
+            columns = list(group.values())[: self.dim]
+            yield columns, group["label"] if "label" in group else np.full(len(columns[0]), -1, dtype=np.int32)
 
 
 def load(folder: str | PathLike[str], *, lazy: bool = False) -> Dataset:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 class Calibration(Option):
     order: ClassVar[int] = 40
+    needs: ClassVar[str | None] = "spread"
 
     def __post_init__(self) -> None:
         if (target := vars(self)[self.name]) is not None:
@@ -28,8 +29,8 @@ class Calibration(Option):
             raise SpecError("give bayes_error or overlap, not both: each chooses the clusters' spread")
 
     def apply(self, mixture: Mixture, drawing: Drawing) -> Mixture:
-        seed = seed_sequence(drawing.spec.seed, Stream.CALIBRATION)
-        return drawing.widen(mixture, calibrate(mixture, self.name, vars(self)[self.name], seed, drawing.spec.n))
+        target, seed = vars(self)[self.name], seed_sequence(drawing.spec.seed, Stream.CALIBRATION)
+        return drawing.widen(self, mixture, lambda: calibrate(mixture, self.name, target, seed, drawing.spec.n))
 
     def facts(self, drawing: Drawing) -> dict[str, Any]:
         return {"spread_scale": drawing.spread_scale}

@@ -23,6 +23,7 @@ class Drift(Option):
         set_fields(self, drift=number("drift", self.drift, 0))
 
     def apply(self, mixture: Mixture, drawing: Drawing) -> Mixture:
-        directions = drawing.rng(Stream.DRIFT).standard_normal(mixture.clusters.means.shape)
+        count, dim = mixture.clusters.means.shape
+        directions = drawing.rng(Stream.DRIFT).standard_normal((len(mixture.weights), dim))
         velocities = directions * (self.drift / np.sqrt(squared_lengths(directions)))[:, None]
-        return replace(mixture, clusters=mixture.clusters.moving(velocities))
+        return replace(mixture, clusters=mixture.clusters.moving(velocities.repeat(count // len(velocities), axis=0)))

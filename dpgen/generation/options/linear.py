@@ -45,7 +45,7 @@ class Scales(Option):
     """The columns are multiplied by factors from 1 to this, evenly spaced in logs and shuffled."""
 
     name: ClassVar[str] = "scales"
-    order: ClassVar[int] = 81
+    order: ClassVar[int] = 84
     scales: float = 1.0
 
     def __post_init__(self) -> None:

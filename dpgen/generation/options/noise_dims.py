@@ -37,7 +37,7 @@ class NoiseDims(Option):
 
     def apply(self, mixture: Mixture, drawing: Drawing) -> Mixture:
         # As wide as the signal, so that variance does not give them away.
-        low, high = np.quantile(drawing.base_rows(), [0.1587, 0.8413], axis=0)
+        low, high = np.quantile(drawing.typical_rows(self), [0.1587, 0.8413], axis=0)
         return mixture.then(NoiseColumns(np.full(self.noise_dims, np.mean(high - low) / 2)))
 
     def facts(self, drawing: Drawing) -> dict[str, Any]:

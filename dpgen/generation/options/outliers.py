@@ -13,7 +13,7 @@ class OutlierShare(Option):
 
     name: ClassVar[str] = "outliers"
     order: ClassVar[int] = 50
-    for_counts: ClassVar[bool] = True
+    needs: ClassVar[str | None] = None
     outliers: float = 0.0
 
     def __post_init__(self) -> None:
@@ -21,5 +21,5 @@ class OutlierShare(Option):
 
     def apply(self, mixture: Mixture, drawing: Drawing) -> Mixture:
         spec = drawing.spec
-        law = spec.shape.outliers(spec.base, mixture.clusters.means.shape[1], drawing.base_rows)
+        law = spec.shape.outliers(spec.base, mixture.clusters.means.shape[1], lambda: drawing.typical_rows(self))
         return replace(mixture, outlier_share=self.outliers, outliers=law)

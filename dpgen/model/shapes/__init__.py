@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import is_dataclass
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from numpy.random import Generator
@@ -33,6 +32,10 @@ class Shape(Protocol):
     """
 
     continuous: ClassVar[bool] = True
+    has_spread: ClassVar[bool] = True
+    """Whether its clusters can be made wider."""
+    independent: ClassVar[bool] = True
+    """Whether each cluster is made from its own component alone."""
     default_base: ClassVar[str] = "normal"
 
     @property
@@ -105,6 +108,6 @@ def shape_from(description: Any) -> Shape:
     classes: list[Any] = [Shape]
     for kind in classes:
         classes += kind.__subclasses__()
-        if vars(kind).get("name", kind.__name__) == name and is_dataclass(kind) and code_hash(kind) == code:
-            return create("shape", {"_target_": kind} | fields)
+        if "__dataclass_fields__" in vars(kind) and vars(kind).get("name", kind.__name__) == name and code_hash(kind) == code:
+            return kind(**fields)
     raise LookupError(name)

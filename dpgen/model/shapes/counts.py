@@ -23,6 +23,7 @@ class Counts(Shape):
 
     name: ClassVar[str] = "counts"
     continuous: ClassVar[bool] = False
+    has_spread: ClassVar[bool] = False
     default_base: ClassVar[str] = Dirichlet.name
     length: int = 30
 
