@@ -77,7 +77,7 @@ def reference(data: Dataset) -> Reference:
         table = Contingency.of((labels, mixture.classify(X, rows)) for rows, X, labels in batches)
         scores = scores_of(table, [name for name, score in all_scores().items() if score.reference in usable])
         # The standard error is about sqrt(0.3 error / size). A target deserves 1.2% of itself.
-        wanted = 2100 / target if (target := data.spec["bayes_error"]) else min(max(4000, data.n), 100_000)
+        wanted = 2100 / target if (target := data.spec.get("bayes_error")) else min(max(4000, data.n), 100_000)
         probe = Probe(SeedSequence(data.spec["seed"]), int(min(wanted, affordable)), data.n)
         error = float(bayes_errors(mixture, probe).mean())
     return Reference(scores=Scores(scores), rows=size, bayes_error=error if math.isfinite(error) else None)

@@ -52,7 +52,8 @@ class GeneratedDataset(Dataset):
 def generate(*, workers: int | None = None, **options: Any) -> Dataset:
     """Draw a dataset in memory.
 
-    Takes the command line's dataset keys: ``alpha`` (2) or ``clusters``, ``n`` (500), ``dim`` (2), ``seed`` (0), and
+    Takes the command line's dataset keys: a family, such as ``like="embeddings"``, under any others;
+    ``alpha`` (2) or ``clusters``, ``n`` (500), ``dim`` (2), ``seed`` (0), and
     options such as ``bayes_error`` and ``outliers``. ``prior``, ``base`` and ``shape`` are names, objects or dicts of
     fields. ``mixture`` is a YAML file, a dict, a ``GivenMixture`` or a fitted mixture model.
     ``workers`` is the number of threads, and never changes the result.

@@ -63,6 +63,8 @@ class Source:
     def facts(self) -> dict[str, Any]:
         """What the manifest tells beside the spec."""
         spec, facts = self.spec, dict[str, Any]()
+        if spec.like:
+            facts["drawn"] = spec.all_keys()
         for option in spec.options:
             facts |= option.facts(self._drawing)
         if spec.mixture and spec.mixture.column_names:

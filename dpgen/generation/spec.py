@@ -1,19 +1,20 @@
 """Everything that decides a dataset's contents."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any
 
 from dpgen.checks import number, one_of, set_fields, whole
 from dpgen.errors import SpecError
+from dpgen.generation.family import Family, family_from
 from dpgen.generation.mixture_file import mixture_from
-from dpgen.generation.options import Option, option_defaults, options_from
+from dpgen.generation.options import Option, option_defaults, options_from, refuse_idle_keys
 from dpgen.model.bases import MAX_DIM, Base
 from dpgen.model.given import Given
 from dpgen.model.priors import Prior
 from dpgen.model.priors.concentration import expecting, with_alpha
 from dpgen.model.shapes import Shape
-from dpgen.plugins import arguments_for, create, describe, settings_of
+from dpgen.plugins import arguments_for, create, describe, locate, registered, settings_of
 
 GENERATOR_VERSION = 1
 """Part of every dataset's hash. Raise it with any change to the numbers that a spec gives."""
@@ -39,6 +40,9 @@ class Spec:
     clusters: float | None = None
     options: tuple[Option, ...] = ()
     """Those that are on, in the order of their effects."""
+    like: Family | None = None
+    typed: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """The keys that were given beside ``like``."""
 
     def __post_init__(self) -> None:
         set_fields(
@@ -68,10 +72,23 @@ class Spec:
         return next((vars(option)[key] for option in self.options if key in vars(option)), option_defaults()[key])
 
     def with_seed(self, seed: int) -> "Spec":
-        return replace(self, seed=seed)
+        return _of_family(self.like, {**self.typed, "seed": seed}) if self.like else replace(self, seed=seed)
 
     def describe(self) -> dict[str, Any]:
-        """The spec under its command-line keys."""
+        """The spec under its command-line keys. Of a family's keys, it lists those that were typed over them."""
+        every = self.all_keys()
+        if not self.like:
+            return every
+        typed = {"alpha" if key == "prior.alpha" else key for key in self.typed} | {"n", "seed"}
+        typed |= {f"{group}.code" for group in PLUGIN_KEYS}
+        # An object brings all its fields.
+        objects = [key for key, value in self.typed.items() if key in PLUGIN_KEYS and not isinstance(value, str | dict)]
+        typed |= {key for key in every if ("prior" if key == "alpha" else key.partition(".")[0]) in objects}
+        every = option_defaults() | every
+        return {"like": self.like.name, "like.hash": self.like.hash} | {k: v for k, v in every.items() if k in typed}
+
+    def all_keys(self) -> dict[str, Any]:
+        """With the values that a family drew for this seed."""
         if self.mixture:
             alpha, law = {}, describe("mixture", self.mixture)
         else:
@@ -86,13 +103,15 @@ class Spec:
 
 def spec_defaults() -> dict[str, Any]:
     """Every top-level key, with its default. None is unset."""
-    sizes = {"alpha": None, "n": Spec.n, "dim": Spec.dim, "seed": Spec.seed}
+    sizes = {"like": None, "alpha": None, "n": Spec.n, "dim": Spec.dim, "seed": Spec.seed}
     groups = {"prior": "dp", "base": "normal", "shape": "gaussian", "mixture": None, "clusters": None}
     return sizes | groups | option_defaults()
 
 
 def essentials(description: Mapping[str, Any]) -> dict[str, Any]:
     """A described spec without what is off, so that a new option changes no dataset's hash."""
+    if "like" in description:  # a key that turns off what the family turns on matters
+        return dict(description)
     defaults = spec_defaults()
     off = {key: defaults[key] for key in ("shape", "clusters", *ALWAYS_DESCRIBED)}
     return {key: value for key, value in description.items() if key not in off or value != off[key]}
@@ -104,7 +123,13 @@ def make_spec(**keys: Any) -> Spec:
     A prior, base or shape is a name, an object, or a dict of fields with or without ``name`` or ``_target_``.
     ``alpha`` is the concentration of whichever prior is chosen.
     """
-    return _spec(flat_keys(keys))
+    like, expected = keys.pop("like", None), keys.pop("like.hash", None)
+    typed = flat_keys(keys)
+    spec = _spec(typed) if like is None else _of_family(family_from(like), typed)
+    if spec.like and expected is not None and str(expected) != spec.like.hash:
+        raise SpecError(f"like={spec.like.name} has changed: its hash is {spec.like.hash}, not {expected}")
+    refuse_idle_keys(typed, spec.options)
+    return spec
 
 
 def spec_from_keywords(keys: dict[str, Any]) -> Spec:
@@ -130,11 +155,35 @@ def flat_keys(keys: Mapping[str, Any]) -> dict[str, Any]:
                 flat[key] = {"_target_": fields.pop("_target_")}
             elif key != "mixture":
                 flat[key] = fields.pop("name", None)
-            flat |= {f"{key}.{name}": field for name, field in fields.items()}
+            flat |= {f"{key}.{name}": item for name, item in fields.items()}
         else:
             flat[key] = value
     # A field's None is a value, such as that of base.nu.
     return {key: value for key, value in (flat | dotted).items() if value is not None or "." in key}
+
+
+def _of_family(family: Family, typed: dict[str, Any]) -> Spec:
+    """The family's keys for this seed, without those that the typed ones replace."""
+    if any(key.partition(".")[0] == "mixture" for key in typed):
+        raise SpecError("like cannot go with mixture=, which lists the clusters itself")
+    keys, over = flat_keys(family.keys(whole("seed", typed.get("seed", 0), low=0))), dict(typed)
+    for group in ("prior", "base", "shape"):
+        if group in typed and not _is_choice(group, typed[group], keys.get(group)):
+            keys = {key: value for key, value in keys.items() if key.partition(".")[0] != group}
+    if "clusters" in typed and "prior.k" in keys.keys() - typed.keys():
+        over["prior.k"] = round(number("clusters", over.pop("clusters"), 1))
+    replaced = {"alpha", "prior.alpha", "clusters"} if over.keys() & {"alpha", "prior.alpha", "clusters"} else set()
+    if typed.get("prior.weights", "dirichlet") != "dirichlet":
+        replaced |= {"prior.alpha"} if isinstance(typed["prior.weights"], str) else {"prior.alpha", "prior.k"}
+    spec = _spec({key: value for key, value in keys.items() if key not in replaced} | over)
+    return replace(spec, like=family, typed=over)
+
+
+def _is_choice(group: str, typed: Any, name: Any) -> bool:
+    """Whether a name or a ``_target_`` that was typed is the family's own, whose fields then stay."""
+    if isinstance(typed, dict):
+        return locate(group, typed["_target_"]) is registered(group).get(name)
+    return isinstance(typed, str) and typed == name
 
 
 def _spec(keys: dict[str, Any]) -> Spec:

@@ -71,14 +71,15 @@ class StoredDataset(Dataset):
     def mixture(self) -> Mixture | None:  # type: ignore[override]
         if "generator_version" not in self.manifest or not self.k_true:
             return None
-        fields = {key.removeprefix("shape."): value for key, value in self.spec.items() if key.startswith("shape.")}
+        keys = self.manifest.get("drawn", self.spec)
+        fields = {key.removeprefix("shape."): value for key, value in keys.items() if key.startswith("shape.")}
         try:
-            shape = shape_from(fields | {"name": self.spec["shape"]})
+            shape = shape_from(fields | {"name": keys["shape"]})
         except LookupError:  # a user's own shape, whose class is not loaded
             return None
         option_keys()  # an option's module may define a transform
         shared = {name: column[0] for name, column in self._optional(SHARED).items()}
-        return Mixture.from_columns(self.table, shared, shape, self.spec["outliers"])
+        return Mixture.from_columns(self.table, shared, shape, keys["outliers"])
 
     @cached_property
     def X(self) -> Floats:  # type: ignore[override]

@@ -97,9 +97,12 @@ def _write_rows(stage: Path, data: Dataset, label_files: Sequence[str]) -> None:
 def folder_name(spec: dict[str, Any]) -> str:
     """A readable name, and a hash of everything that decides the contents."""
     alpha = f"-a{spec['alpha']:.4g}".replace("+", "") if spec.get("alpha") is not None else ""
-    law = spec["mixture"][:40] if "mixture" in spec else f"{spec['prior']}{alpha}-{spec['base']}"
-    shape = f"-{spec['shape']}" if "shape" in essentials(spec) else ""
-    name = f"{law}{shape}-n{spec['n']}-d{spec['dim']}-s{spec['seed']}"
+    if "like" in spec:
+        name = f"{spec['like'][:40]}-n{spec['n']}-s{spec['seed']}"
+    else:
+        law = spec["mixture"][:40] if "mixture" in spec else f"{spec['prior']}{alpha}-{spec['base']}"
+        shape = f"-{spec['shape']}" if "shape" in essentials(spec) else ""
+        name = f"{law}{shape}-n{spec['n']}-d{spec['dim']}-s{spec['seed']}"
     return re.sub(r"^\.|[^\w.-]", "_", name) + "-" + digest([GENERATOR_VERSION, essentials(spec)])[:8]
 
 

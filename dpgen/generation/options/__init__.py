@@ -89,3 +89,11 @@ def options_from(values: dict[str, Any]) -> tuple[Option, ...]:
             if any(vars(option)[key] != defaults[key] for key in list(defaults)[: kind.switches]):
                 chosen.append(option)
     return tuple(chosen)
+
+
+def refuse_idle_keys(keys: dict[str, Any], options: tuple[Option, ...]) -> None:
+    """A key of an option that is off would change nothing."""
+    for kind, defaults in option_keys().items():
+        idle = [key for key, default in list(defaults.items())[kind.switches :] if keys.get(key, default) != default]
+        if idle and kind not in map(type, options):
+            raise SpecError(f"{idle[0]} has no effect without {' or '.join(list(defaults)[: kind.switches])}")

@@ -1,0 +1,24 @@
+# Images and recordings as principal components: each class lies along a curved sheet.
+name: signals
+n: 1200
+dim: {choice: [40, 50, 64]}
+prior:
+  name: fixed
+  k: {log_uniform: [6, 26]}
+  weights: dirichlet
+  alpha: {log_uniform: [20.0, 200.0]}
+base:
+  name: low_rank
+  sigma0: {log_uniform: [0.6, 1.4]}
+  decay0: 0.7
+  decay: 0.6
+  rank: 20
+  noise: 0.1
+  variation: 0.2
+  topics: 5
+  aligned: true
+shape:
+  name: sheet
+  dims: {log_uniform: [1, 8]}
+  bend: 0.7
+  noise: {log_uniform: [0.05, 0.3], with: shape.dims}
