@@ -1,3 +1,5 @@
+#   like=            data that behave like real ones; any key below may be typed over them:
+#                    <like>
 #   alpha=2          concentration: the larger, the more clusters
 #   clusters=        in place of alpha: the number of clusters to expect
 #   n=500 dim=2      rows and dimensions
@@ -8,6 +10,7 @@
 #   shape=gaussian   <shape>
 #                    fields are set as base.sigma=0.5 or prior.discount=0.5
 #   mixture=FILE     in place of prior and base: YAML with means, covariances, weights
+#   difficulty=1     every cluster is so many times wider
 #   bayes_error=     widen or narrow the clusters until the best classifier errs so often
 #   overlap=         or until their mean pairwise overlap is this
 #   outliers=0       share of rows that belong to no cluster
@@ -15,10 +18,16 @@
 #   scales=1         ratio of the widest column's scale to the narrowest's
 #   rotate=false     turn the data at random
 #   drift=0          distance that each cluster moves with every row
+#   subclusters=0    concentration of a Dirichlet process inside each cluster
+#   warp=0           bend the space
+#   skewed=0 bounded=0 rounded=0 categorical=0    shares of the columns that are so
+#   sphere=false     rows of length 1
+#   duplicates=0     share of rows that repeat an earlier one
 #   shards= shard=   split the dataset into so many parts, and write just this one
 
 defaults:
   - _spec  # the fields of dpgen.generation.spec.Spec, with their defaults
+  - like: null
   - prior: dp
   - base: normal
   - shape: gaussian

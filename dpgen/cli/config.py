@@ -26,7 +26,9 @@ from dpgen.generation.spec import spec_defaults
 from dpgen.resources import CONF
 from dpgen.studies.sweep import combinations
 
-ConfigStore.instance().store(name="_spec", node={k: v for k, v in spec_defaults().items() if not (CONF / k).is_dir()})
+ConfigStore.instance().store(
+    name="_spec", node={k: v for k, v in spec_defaults().items() if k not in ("prior", "base", "shape")}
+)
 
 
 @dataclass

@@ -15,7 +15,7 @@ from dpgen.evaluation.runner import check_timeout
 from dpgen.generation.origin import under_row_names
 from dpgen.generation.spec import Spec, make_spec, spec_defaults
 from dpgen.machine import thread_count
-from dpgen.plugins import instantiate
+from dpgen.plugins import GROUPS, instantiate, locate, registered
 from dpgen.resources import CONF
 from dpgen.studies.sweep import repeated
 
@@ -44,10 +44,17 @@ class Job:
 
     def specs(self) -> list[Spec]:
         """One spec for each repeat."""
-        keys = {key: self[key] for key in spec_defaults()}
-        if keys["mixture"] is not None:
-            keys |= dict.fromkeys({"prior", "base", "dim"} - {key.partition(".")[0] for key in self.typed})
+        keys = {key: self._dataset_key(key, default) for key, default in spec_defaults().items()}
         return repeated(make_spec(**keys), self["repeats"])
+
+    def _dataset_key(self, key: str, default: Any) -> Any:
+        """What is at its default and was not typed is unset, so that ``like=`` or ``mixture=`` can set it."""
+        value = self[key]
+        if key in self.typed:
+            return value
+        if key in GROUPS and isinstance(value, dict) and locate(key, value["_target_"]) is registered(key)[default]:
+            return {field: item for field, item in value.items() if field != "_target_"}
+        return None if type(value) is type(default) and value == default else value
 
     def pipeline(self) -> Pipeline:
         """Also checks the keys that say how it is run, so that nothing is written if they are bad."""

@@ -23,6 +23,8 @@ def dataset_keys(run: Run) -> Settings | None:
     own_code = any(key.endswith(".code") for key in settings)
     if not isinstance(run.dataset.origin, Generated) or settings.get("mixture") or own_code:
         return None
+    if "like" in settings:  # it holds just the keys that were typed
+        return {key: value for key, value in settings.items() if key != "like.hash"}
     keys = essentials(settings) | {"shape": settings["shape"]}  # with the shape always named, sweeps over it merge
     for group in PARTS:
         keys = _without(keys, {f"{group}.{key}": value for key, value in defaults_of(group, keys[group]).items()})

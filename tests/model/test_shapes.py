@@ -10,33 +10,20 @@ from dpgen.cli.catalogue import CONF
 from dpgen.model.shapes import shape_from
 
 NAMES = sorted(path.stem for path in CONF.glob("shape/*.yaml"))
-CONTINUOUS = [shape_from({"name": name}) for name in NAMES if name != "counts"]
+CONTINUOUS = [shape_from({"name": name}) for name in NAMES if name not in ("counts", "negative_binomial", "tubes")]
 WIDE = dpgen.Anisotropic(sigma0=1)
-
-
-def agreement(X, log_density):
-    """A p-value: the rows' counts on a grid, against the density's integral over each cell."""
-    dim, cells, fine = X.shape[1], 6, 80 if X.shape[1] == 2 else 16
-    edges = np.linspace(*np.quantile(X, [0.02, 0.98], axis=0), cells + 1).T
-    step = (edges[:, -1] - edges[:, 0]) / (cells * fine)
-    index = np.indices([cells * fine] * dim).reshape(dim, -1).T
-    points = edges[:, 0] + (index + np.random.default_rng(0).random(index.shape)) * step
-    masses = np.exp(log_density(points)).reshape([cells, fine] * dim).sum(axis=tuple(range(1, 2 * dim, 2)))
-    expected, seen = len(X) * masses.ravel() * step.prod(), np.histogramdd(X, edges)[0].ravel()
-    kept = expected > 10
-    return stats.chi2.sf(((seen - expected)[kept] ** 2 / expected[kept]).sum(), kept.sum())
 
 
 @pytest.mark.parametrize("shape", [*CONTINUOUS, dpgen.Shell(nest=2)], ids=lambda shape: shape.name)
 @pytest.mark.parametrize("dim", [2, 3])
-def test_sample_and_density_agree(shape, dim):
+def test_sample_and_density_agree(shape, dim, agreement):
     data = dpgen.generate(n=20_000, dim=dim, shape=shape, base=WIDE, prior=dpgen.Fixed(k=3))
     assert agreement(data.X, data.mixture.log_density) > 1e-3
     if dim == 2:
         assert agreement(data.X * 1.05, data.mixture.log_density) < 1e-3
 
 
-def test_the_density_stays_exact_under_all_contamination():
+def test_the_density_stays_exact_under_all_contamination(agreement):
     options = {"outliers": 0.2, "noise_dims": 1, "rotate": True, "scales": 20, "shape": dpgen.Curved()}
     data = dpgen.generate(n=30_000, base=WIDE, prior=dpgen.Fixed(k=2), **options)
     assert agreement(data.X, data.mixture.log_density) > 1e-3

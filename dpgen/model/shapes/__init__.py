@@ -108,6 +108,10 @@ def shape_from(description: Any) -> Shape:
     classes: list[Any] = [Shape]
     for kind in classes:
         classes += kind.__subclasses__()
-        if "__dataclass_fields__" in vars(kind) and vars(kind).get("name", kind.__name__) == name and code_hash(kind) == code:
+        if (
+            "__dataclass_fields__" in vars(kind)
+            and vars(kind).get("name", kind.__name__) == name
+            and code_hash(kind) == code
+        ):
             return kind(**fields)
     raise LookupError(name)

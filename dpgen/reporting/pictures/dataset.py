@@ -33,7 +33,7 @@ from dpgen.reporting.pictures.projection import Projection
 from dpgen.reporting.wording import counted, shortened
 
 MOST_NAMES = 12
-HEADING_KEYS = ("alpha", "seed", "prior", "base", "shape", "outliers", "noise_dims", "scales", "drift")
+HEADING_KEYS = ("like", "alpha", "seed", "prior", "base", "shape", "outliers", "noise_dims", "scales", "drift")
 
 
 @dataclass(frozen=True, eq=False)
