@@ -77,7 +77,7 @@ def _is_range(value: Any) -> bool:
 
 
 def _dotted(content: dict[str, Any]) -> dict[str, Any]:
-    keys = {}
+    keys: dict[str, Any] = {}
     for key, value in content.items():
         if isinstance(value, dict) and not _is_range(value):
             keys |= {key if field == "name" else f"{key}.{field}": item for field, item in value.items()}

@@ -16,6 +16,8 @@ PSI = [[2.0, 0.6, 0.0], [0.6, 1.0, -0.3], [0.0, -0.3, 0.5]]
 
 
 def covariance_of(cluster, dim):
+    if "loadings" in cluster:
+        return cluster.loadings.T @ cluster.loadings + np.diag(cluster.residual_sd**2)
     return np.stack(cluster.covariance) if "covariance" in cluster else cluster.sigma**2 * np.eye(dim)
 
 

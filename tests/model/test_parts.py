@@ -63,15 +63,6 @@ def test_discrete_columns_follow_their_probabilities(agreement):
     assert data.mixture.log_density(np.array([[0, 0, 0.5, 1]]))[0] == -np.inf
 
 
-def test_low_rank_matches_scipy():
-    data = dpgen.generate(dim=30, **THREE)
-    for cluster, joint in zip(data.clusters.itertuples(), data.mixture.log_joint(data.X), strict=True):
-        law = stats.multivariate_normal(
-            cluster.mean, cluster.loadings.T @ cluster.loadings + np.diag(cluster.residual_sd**2)
-        )
-        np.testing.assert_allclose(joint, np.log(cluster.weight) + law.logpdf(data.X))
-
-
 def test_the_means_of_low_rank_have_the_stated_spectrum():
     means = dpgen.LowRank(sigma0=2, decay0=1).draw(np.random.default_rng(0), 20_000, 5).means
     expected = np.arange(1.0, 6) ** -2
