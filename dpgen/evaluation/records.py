@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from dpgen.evaluation.scores import Scores
 from dpgen.fingerprint import digest
-from dpgen.generation.origin import DatasetRecord
+from dpgen.generation.origin import DatasetRecord, Twin
 
 Status = Literal["ok", "failed", "timeout", "skipped"]
 
@@ -18,6 +18,24 @@ MARKS = {
     "at_home": ("^", "fitted the twin whose truth it is scored against"),
 }
 """The sign after an algorithm's name, and its legend, wherever a table shows such a run."""
+
+SAME_METHOD = {
+    "bgm_default": "bgm",
+    "kmeans_silhouette": "kmeans",
+    "dpgen.DirichletProcessMixture": "dpmm",
+    "genieclust.Genie": "genie",
+    "hdbscan.HDBSCAN": "hdbscan",
+    "sklearn.cluster.AgglomerativeClustering": "agglomerative",
+    "sklearn.cluster.DBSCAN": "dbscan",
+    "sklearn.cluster.HDBSCAN": "hdbscan",
+    "sklearn.cluster.KMeans": "kmeans",
+    "sklearn.cluster.MeanShift": "mean_shift",
+    "sklearn.cluster.MiniBatchKMeans": "kmeans",
+    "sklearn.cluster.SpectralClustering": "spectral",
+    "sklearn.mixture.BayesianGaussianMixture": "bgm",
+    "sklearn.mixture.GaussianMixture": "gmm_bic",
+}
+"""Other ways to run a built-in's method. A twin that one of them fitted favours them all."""
 
 
 def now() -> str:
@@ -138,7 +156,13 @@ class Run:
 
     @property
     def at_home(self) -> bool:
-        """The dataset's truth is this algorithm's own answer, which favours it."""
-        fitted_by, target = self.dataset.origin.fitted_by, self.algorithm.target
-        names = (self.algorithm.name, "dpmm" if target == "dpgen.DirichletProcessMixture" else target)
-        return fitted_by is not None and fitted_by in names
+        """The dataset's truth is this algorithm's own answer, under any settings, which favours it."""
+        origin = self.dataset.origin
+        if not isinstance(origin, Twin) or origin.fitted_by is None:
+            return False
+        own = _methods(self.algorithm.name, self.algorithm.target)
+        return not own.isdisjoint(_methods(origin.fitted_by, origin.fitted_by_target))
+
+
+def _methods(*names: str | None) -> set[str]:
+    return {SAME_METHOD.get(name, name) for name in names if name}

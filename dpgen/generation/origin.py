@@ -7,6 +7,9 @@ from typing import Any
 
 ROW_NAMES = {"dim": "signal_dim", "bayes_error": "target_bayes_error"}
 """On a JSON line, dim counts all the columns and bayes_error is the measured one, so the spec's go by these names."""
+LABELS = "labels"
+"""The ``truth`` of a twin whose clusters are the real data's own classes."""
+POOR_AUC = 0.75
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,23 @@ class Twin(Origin):
 
     @property
     def fitted_by(self) -> str | None:
-        return "dpmm"
+        """None for a twin of the real data's own labels."""
+        truth = self.spec.get("mixture.truth", "dpmm")  # format 1 knew no other, and did not record it
+        return None if truth == LABELS else truth
+
+    @property
+    def fitted_by_target(self) -> str | None:
+        """That algorithm's built-in name, import path or command line, which a user's name for it may hide."""
+        return self.spec.get("mixture.truth_target", self.fitted_by)
+
+    @property
+    def auc(self) -> float | None:
+        """How well a classifier tells its rows from the real ones, from 0.5 to 1. Format 1 did not record it."""
+        return self.spec.get("mixture.auc")
+
+    @property
+    def poor(self) -> bool:
+        return self.auc is not None and self.auc >= POOR_AUC
 
 
 def origin_of(spec: Mapping[str, Any]) -> Origin:
