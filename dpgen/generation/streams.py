@@ -25,13 +25,15 @@ class Stream(IntEnum):
     ROTATION = 10
     SCALES = 11
     POSTERIOR = 12
+    SUBCLUSTERS = 13
+    DISCRETE = 14
 
 
-def seed_sequence(seed: int, purpose: Stream, row: int = 0) -> SeedSequence:
+def seed_sequence(seed: int, purpose: int, row: int = 0) -> SeedSequence:
     return SeedSequence(seed, spawn_key=(int(purpose), *divmod(row, 2**32)))
 
 
-def stream(seed: int, purpose: Stream, row: int = 0) -> Generator:
+def stream(seed: int, purpose: int, row: int = 0) -> Generator:
     return Generator(SFC64(seed_sequence(seed, purpose, row)))
 
 

@@ -10,15 +10,16 @@ import numpy as np
 from dpgen.arrays import Columns, Floats, Ints
 from dpgen.errors import SpecError
 from dpgen.generation.dataset import Dataset
+from dpgen.generation.options import option_keys
 from dpgen.machine import require_memory
 from dpgen.model.mixture import Mixture
-from dpgen.model.shapes.named import shape_from
+from dpgen.model.shapes import shape_from
 from dpgen.storage.parquet import check_size, read_groups, read_parquet
 from dpgen.storage.records import read_record
 from dpgen.storage.shards import refuse_unfinished
 
 POINTS, CLUSTERS, MANIFEST = "points.parquet", "clusters.parquet", "manifest.json"
-SHARED = "contamination.parquet"
+SHARED, IDS, OTHER_LABELS = "contamination.parquet", "ids.parquet", "other_labels.parquet"
 
 
 class StoredDataset(Dataset):
@@ -45,30 +46,40 @@ class StoredDataset(Dataset):
         """Small enough that keeping the rows beats reading them again."""
         return self.n * self.dim <= 2**18
 
-    def rows_only(self) -> Dataset:
+    def features(self) -> Dataset:
         """Another process reads a large folder for itself."""
-        return super().rows_only() if self._is_small else StoredDataset(self.folder.absolute())
+        return super().features() if self._is_small else StoredDataset(self.folder.absolute())
 
     @cached_property
-    def table(self) -> Columns:  # type: ignore[override]
-        if not self.k_true:
-            return {}
-        return read_parquet(self.folder / CLUSTERS, self.manifest["files"][CLUSTERS])
+    def other_labels(self) -> list[Ints]:  # type: ignore[override]
+        return list(self._optional(OTHER_LABELS).values())
+
+    @cached_property
+    def ids(self) -> Ints | None:  # type: ignore[override]
+        return self._optional(IDS).get("id")
+
+    def _optional(self, name: str) -> Columns:
+        """The columns of a file that not every dataset has."""
+        entry = self.manifest["files"].get(name)
+        return read_parquet(self.folder / name, entry) if entry else {}
+
+    @cached_property
+    def table(self) -> Columns:
+        return self._optional(CLUSTERS)
 
     @cached_property
     def mixture(self) -> Mixture | None:  # type: ignore[override]
         if "generator_version" not in self.manifest or not self.k_true:
             return None
-        fields = {key.removeprefix("shape."): value for key, value in self.spec.items() if key.startswith("shape.")}
+        keys = self.manifest.get("drawn", self.spec)
+        fields = {key.removeprefix("shape."): value for key, value in keys.items() if key.startswith("shape.")}
         try:
-            shape = shape_from(fields | {"name": self.spec["shape"]})
+            shape = shape_from(fields | {"name": keys["shape"]})
         except LookupError:  # a user's own shape, whose class is not loaded
             return None
-        entry = self.manifest["files"].get(SHARED)
-        shared = (
-            {name: column[0] for name, column in read_parquet(self.folder / SHARED, entry).items()} if entry else {}
-        )
-        return Mixture.from_columns(self.table, shared, shape, self.spec["outliers"])
+        option_keys()  # an option's module may define a transform
+        shared = {name: column[0] for name, column in self._optional(SHARED).items()}
+        return Mixture.from_columns(self.table, shared, shape, keys["outliers"])
 
     @cached_property
     def X(self) -> Floats:  # type: ignore[override]
@@ -86,16 +97,26 @@ class StoredDataset(Dataset):
     def labels(self) -> Ints:  # type: ignore[override]
         return np.concatenate([labels for _, labels in self._groups()])
 
+    @cached_property
+    def subclusters(self) -> Ints | None:  # type: ignore[override]
+        if "subcluster_weight" not in self.table:
+            return None
+        return np.concatenate([group["subcluster"] for group in self._row_groups()])
+
     def batches(self) -> Iterator[tuple[Floats, Ints]]:
         if "X" in vars(self) or self._is_small:
             return super().batches()
         return ((np.stack(columns, axis=1), labels) for columns, labels in self._groups())
 
-    def _groups(self) -> Iterator[tuple[list[Floats], Ints]]:
+    def _row_groups(self) -> Iterator[Columns]:
         for name, entry in self.manifest["files"].items():  # one file, or its parts in order
-            for group in read_groups(self.folder / name, entry) if name.startswith(POINTS) else ():
-                columns = list(group.values())[: self.dim]
-                yield columns, group["label"] if "label" in group else np.full(len(columns[0]), -1, dtype=np.int32)
+            if name.startswith(POINTS):
+                yield from read_groups(self.folder / name, entry)
+
+    def _groups(self) -> Iterator[tuple[list[Floats], Ints]]:
+        for group in self._row_groups():
+            columns = list(group.values())[: self.dim]
+            yield columns, group["label"] if "label" in group else np.full(len(columns[0]), -1, dtype=np.int32)
 
 
 def load(folder: str | PathLike[str], *, lazy: bool = False) -> Dataset:

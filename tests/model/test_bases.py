@@ -5,10 +5,10 @@ from scipy import stats
 
 import dpgen
 from dpgen.cli.catalogue import CONF
-from dpgen.cli.job import build
+from dpgen.plugins import create
 
 BASES = {
-    path.stem: build("base", OmegaConf.to_object(OmegaConf.load(path)))
+    path.stem: create("base", OmegaConf.to_object(OmegaConf.load(path)))
     for path in CONF.glob("base/*.yaml")
     if path.stem != "dirichlet"
 }
@@ -16,6 +16,8 @@ PSI = [[2.0, 0.6, 0.0], [0.6, 1.0, -0.3], [0.0, -0.3, 0.5]]
 
 
 def covariance_of(cluster, dim):
+    if "loadings" in cluster:
+        return cluster.loadings.T @ cluster.loadings + np.diag(cluster.residual_sd**2)
     return np.stack(cluster.covariance) if "covariance" in cluster else cluster.sigma**2 * np.eye(dim)
 
 

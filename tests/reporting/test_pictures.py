@@ -10,10 +10,10 @@ from PIL import Image
 
 import dpgen
 from dpgen.model.scene import Scene
-from dpgen.reporting.pictures import View, draw_dataset, draw_scene, draw_stick, save
-from dpgen.reporting.pictures.answer import Answer
+from dpgen.reporting.pictures import Projection, draw_dataset, draw_scene, draw_stick, save
 from dpgen.reporting.pictures.colours import NOISE, colours
 from dpgen.reporting.pictures.film import frame_counts
+from dpgen.reporting.pictures.matched import MatchedLabels
 
 
 def words(figure):
@@ -32,12 +32,7 @@ def pieces(stick):
 
 
 def own_data(X, labels, **fields):
-    data, k = dpgen.Dataset(), labels.max() + 1
-    sizes = np.bincount(labels[labels >= 0])
-    means = np.array([X[labels == label].mean(axis=0) for label in range(k)])
-    table = {"label": np.arange(k), "size": sizes, "weight": sizes / len(X), "mean": means} if k else {}
-    vars(data).update(X=X, labels=labels, n=len(X), dim=X.shape[1], k_true=k or None, table=table, spec={}, **fields)
-    return data
+    return dpgen.Dataset(X, labels if labels.max() >= 0 else None, **fields)
 
 
 def test_points_means_and_stick_share_their_colours():
@@ -68,11 +63,11 @@ def test_prediction_has_matching_colours_and_crosses_on_its_mistakes():
 @given(st.lists(st.tuples(st.integers(-1, 4), st.integers(-1, 6)), max_size=40))
 def test_marked_mistakes_are_those_of_the_accuracy(pairs):
     truth, predicted = np.array([(0, 0), *pairs]).T
-    answer = Answer.of(truth, predicted)
-    wrong = (answer.renamed(predicted) != truth)[truth >= 0]
-    assert wrong.sum() == answer.mistakes
+    matched = MatchedLabels.of(truth, predicted)
+    wrong = (matched.renamed(predicted) != truth)[truth >= 0]
+    assert wrong.sum() == matched.mistakes
     assert 1 - wrong.mean() == pytest.approx(dpgen.score(truth, predicted).accuracy)
-    assert answer.shares()[0].sum() == pytest.approx(np.mean(predicted >= 0))
+    assert matched.shares()[0].sum() == pytest.approx(np.mean(predicted >= 0))
 
 
 def test_histogram_stacks_every_point():
@@ -99,7 +94,7 @@ def test_a_small_cluster_beside_a_dominant_one_stays_in_the_frame():
 
 @pytest.mark.parametrize(("stretch", "ratio"), [(2, 1), (1000, 1000)])
 def test_axes_share_a_scale_unless_that_flattens_the_picture(stretch, ratio):
-    view = View.of(np.array([[0.0, 0], [1, stretch]]))
+    view = Projection.of(np.array([[0.0, 0], [1, stretch]]))
     assert view.high - view.low == pytest.approx(1.08 * stretch / np.array([ratio, 1]))
 
 
@@ -108,7 +103,7 @@ def test_projection_finds_the_clusters_among_louder_noise():
     means = np.zeros((3, 12))
     means[1, 4] = means[2, 7] = 5
     X = means[labels] + np.random.default_rng(0).normal(0, np.where(means.any(axis=0), 0.3, 4), (900, 12))
-    view = View.of(X, labels, means)
+    view = Projection.of(X, labels, means)
     assert (view.directions[[4, 7]] ** 2).sum() > 1.98
     assert all("projected from 12 dimensions" in name for name in view.names)
 

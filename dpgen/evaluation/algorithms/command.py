@@ -9,38 +9,40 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from dpgen.arrays import Floats
-from dpgen.checks import one_of, settle
+from dpgen.checks import one_of, set_fields
 from dpgen.errors import SpecError
-from dpgen.evaluation.algorithms import Fit, Given
-from dpgen.evaluation.isolation import cause_of_exit
-from dpgen.fingerprint import program_hash
+from dpgen.evaluation.algorithms import Algorithm, Fit, Given
+from dpgen.evaluation.dependencies import file_versions
+from dpgen.evaluation.processes import cause_of_exit
+from dpgen.evaluation.records import AlgorithmRecord
+from dpgen.plugins import without_defaults
 
 
 @dataclass(frozen=True)
-class Command:
+class Command(Algorithm):
     """Runs a command line such as ``Rscript fit.R {input} {output}``, with no shell.
 
     The program reads the features from ``{input}`` and writes one label a row to ``{output}``. ``{seed}`` and
-    ``{k}`` are filled in too; ``{k}`` marks the run as given K. Stored runs are reused until the line, a file
-    that it names or ``version`` changes.
+    ``{k}`` are filled in too; ``{k}`` marks the run as given K. dpgen cannot see what a program reads, so it runs
+    every time. With a ``version``, stored runs are reused until that, the line or a file that it names changes.
     """
 
     run: str = ""
     format: str = "csv"
     name: str = "command"
     version: str | None = None
+    noise: int | str | None = None
+    """The label by which the program marks noise, such as 0; negative numbers and the word noise when unset."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.run, str) and "{input}" in self.run and "{output}" in self.run):
             raise SpecError("algorithm.run must hold {input} and {output}, as in 'Rscript fit.R {input} {output}'")
-        settle(self, name=str(self.name), format=one_of("algorithm.format", self.format, ["csv", "parquet", "npy"]))
+        set_fields(self, name=str(self.name), format=one_of("algorithm.format", self.format, ["csv", "parquet", "npy"]))
         if operators := {"|", ">", "<", ">>", "&&", "||", ";", "2>&1"}.intersection(self._words):
             raise SpecError(f"algorithm.run has no shell to read {min(operators)}; put that line in a script")
         if not shutil.which(self._words[0]):
@@ -53,27 +55,27 @@ class Command:
         except ValueError as error:
             raise SpecError(f"algorithm.run cannot be split into words: {error}") from None
 
-    @functools.cached_property
-    def _code(self) -> str:
-        names = [shutil.which(self._words[0]) or "", *(word.rpartition("=")[2] for word in self._words[1:])]
-        modules = [word.partition(".")[0] for before, word in pairwise(self._words) if before == "-m"]
-        return program_hash([Path(name) for name in names if os.path.isfile(name)], modules)  # noqa: PTH113
-
-    def settings(self) -> dict[str, Any]:
-        return {"run": self.run, "format": self.format, "version": self.version, "code": self._code}
+    def describe(self) -> AlgorithmRecord:
+        named = [shutil.which(self._words[0]) or "", *(word.rpartition("=")[2] for word in self._words[1:])]
+        parameters = {"run": self.run, "format": self.format} | ({} if self.noise is None else {"noise": self.noise})
+        return AlgorithmRecord(
+            name=self.name,
+            kind="program",
+            target=self.run,
+            parameters=parameters,
+            arguments=without_defaults(type(self), parameters),
+            given_k=self.given_k,
+            depends_on=file_versions(named) | ({} if self.version is None else {"version": str(self.version)}),
+            unseen="dpgen cannot see what a program reads",
+        )
 
     @property
     def given_k(self) -> bool:
         return "{k}" in self.run
 
-    def check_size(self, n: int, dim: int) -> None:
-        """Its needs are unknown, so it is left to try."""
-
-    def warm_up(self) -> None:
-        """A program's start-up cannot be told from its fit."""
-
     def cluster(self, X: Floats, given: Given) -> Fit:
-        from dpgen.storage.exchange.labels import read_label_file
+        from dpgen.exchange.classes import NEGATIVE
+        from dpgen.exchange.labels import LabelOptions, predictions, read_label_columns
 
         with tempfile.TemporaryDirectory() as name, tempfile.TemporaryFile() as log:
             source, answer = Path(name, f"input.{self.format}"), Path(name, "output.csv")
@@ -89,9 +91,10 @@ class Command:
                 last_words = " ".join(log.read().decode(errors="replace").split())
                 last_words = last_words.replace(str(source), "{input}").replace(str(answer), "{output}")
                 cause = cause_of_exit(code) if code else "wrote nothing to {output}"
-                raise SpecError(f"{words[0]} {cause}" + f": {last_words}" * bool(last_words))
+                raise SpecError(f"{words[0]} {cause}: {last_words}" if last_words else f"{words[0]} {cause}")
             try:
-                columns = read_label_file(answer, len(X))
+                options = LabelOptions(noise=NEGATIVE if self.noise is None else self.noise)
+                columns = {it.name: predictions(it) for it in read_label_columns(answer, len(X), None, options)}
             except SpecError as error:
                 raise SpecError(str(error).replace(str(answer), "{output}")) from None
         if len(columns) > 1:

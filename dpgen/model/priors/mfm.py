@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle
+from dpgen.checks import number, set_fields
+from dpgen.model.priors.concentration import alpha_range
 from dpgen.model.priors.finite import dirichlet_occupied, dirichlet_sticks
 
 
@@ -24,7 +25,7 @@ class MixtureOfFiniteMixtures:
 
     def __post_init__(self) -> None:
         alpha, gamma = number("alpha", self.alpha, *self.alpha_range), number("prior.gamma", self.gamma, 1e-6, 1e6)
-        settle(self, alpha=alpha, gamma=gamma)
+        set_fields(self, alpha=alpha, gamma=gamma)
 
     def sticks(self, rng: Generator) -> Iterator[Floats]:
         # Counting a Poisson process's arrivals uses only a stream that NumPy has kept stable.
@@ -41,3 +42,6 @@ class MixtureOfFiniteMixtures:
     def _most_extra(self) -> int:
         """A count that Poisson(alpha) reaches with a chance below 1e-30."""
         return int(self.alpha + 12 * self.alpha**0.5) + 40
+
+
+alpha_range.register(MixtureOfFiniteMixtures, lambda prior: prior.alpha_range)
