@@ -62,7 +62,7 @@ class Columns:
 
     def low_rank(self, X: Floats) -> "Columns":
         """Probabilistic PCA, with the directions whose variance passes the Marchenko-Pastur edge of the noise."""
-        Y = self._standard(X)
+        Y = self.standard(X)
         (n, dim), mean = Y.shape, Y.mean(axis=0)
         Y -= mean
         most = max(min(settings.MAX_RANK, n // 2), 1)
@@ -77,7 +77,7 @@ class Columns:
         """A discrete column that is related to no other would found clusters by itself: it is taken for noise."""
         if not self.jumps.any():
             return self
-        Y = self._standard(X)
+        Y = self.standard(X)
         off_centre = (Y != 0).astype(float)
         exclusive = off_centre.T @ off_centre == 0  # as the columns of a one-hot code are
         unrelated = (self.jumps > 0) & ~(_related(Y) & ~exclusive).any(axis=1)
@@ -89,7 +89,7 @@ class Columns:
 
     def project(self, X: Floats, rng: Generator) -> Floats:
         """Rows to fit. Ties are spread at random, or a component could collapse onto one value."""
-        Y = self._standard(X)
+        Y = self.standard(X)
         if self.steps.any():
             Y += self.steps * (rng.random(Y.shape) - 0.5)
         if self.jumps.any():
@@ -132,7 +132,7 @@ class Columns:
         """(free, dim) standard normal rows times this are the noise, in the user's columns."""
         return math.sqrt(self.noise) * (self.loadings - self.basis @ (self.basis.T @ self.loadings))
 
-    def _standard(self, X: Floats) -> Floats:
+    def standard(self, X: Floats) -> Floats:
         Y = (X.take(self.free, axis=1) - self.centre[self.free]) / self.scales
         if not (abs(Y) < FARTHEST).all():
             raise SpecError(f"X holds a value more than {FARTHEST:g} times its column's spread from the rest")

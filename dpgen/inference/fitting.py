@@ -37,7 +37,7 @@ def fit(X: Floats, weights: Floats | None, n_clusters: int | None, rng: Generato
         raise SpecError(f"n_clusters={n_clusters:,} is more than the distinct rows of X: n_samples={len(data.X):,}")
     columns, sample = _points(data, rng) if data.are_clusters else _components(data, rng, threads)
     distinct = data.are_clusters or are_distinct_gaussians(sample, rng)
-    components, owner = _clusters(sample, distinct, n_clusters, rng)
+    components, owner = _clusters(data, columns, sample, distinct, n_clusters, rng)
     mixture, labels = FittedMixture(columns, components, owner).ranked(X, weights, threads)
     if n_clusters and mixture.count < n_clusters:
         mixture, labels = _split_further(mixture, sample, X, weights, n_clusters, rng, threads)
@@ -54,7 +54,7 @@ def _components(data: Rows, rng: Generator, threads: int) -> tuple[Columns, Samp
 
     def searched(columns: Columns) -> tuple[Columns, Sample]:
         Y = columns.project(X, rng)
-        return columns, Sample.around(search.find(Y, rng, is_sample=len(rows) < n), Y, weights, rng)
+        return columns, Sample.around(search.find(Y, rng, is_sample=len(rows) < n), rows, Y, weights, rng)
 
     wide = len(full.free) > settings.MAX_FULL_COLUMNS
     columns, sample = searched(full.low_rank(X) if wide else full.without_unrelated(X))
@@ -73,10 +73,10 @@ def _points(data: Rows, rng: Generator) -> tuple[Columns, Sample]:
     prior = ConjugatePrior(Y.mean(axis=0), 1e-6 * np.eye(Y.shape[1]), 1e-12, math.inf, 1.0)
     partition = Partition(prior.whiten(Y), labels, prior)
     components = Components.fit(partition.Z, data.weights, Responsibilities.of(labels), prior)
-    return columns, Sample(Y, data.weights, partition, components, converged=True)
+    return columns, Sample(labels, Y, data.weights, partition, components, converged=True)
 
 
-def _clusters(sample: Sample, distinct: bool, n_clusters: int | None, rng: Generator) -> tuple[Components, Ints]:
+def _clusters(data: Rows, columns: Columns, sample: Sample, distinct: bool, n_clusters: int | None, rng: Generator) -> tuple[Components, Ints]:
     """The components, and the cluster of each."""
     if distinct and len(sample.components) <= (n_clusters or math.inf):
         return sample.components, np.arange(len(sample.components))
@@ -86,7 +86,8 @@ def _clusters(sample: Sample, distinct: bool, n_clusters: int | None, rng: Gener
     if n_clusters:
         clusters = joining.counted_clusters(sample, labels, n_clusters, distinct)
     else:
-        clusters = joining.natural_clusters(sample, labels, rng)
+        wide_rows = columns.standard(data.X[sample.rows]) if len(columns.free) > settings.MAX_FULL_COLUMNS else None
+        clusters = joining.natural_clusters(sample, labels, wide_rows, rng)
     return joining.components_by_cluster(sample, assignment, clusters)
 
 

@@ -95,11 +95,15 @@ class NeighbourGraph:
         """An edge weighs the number of neighbours that its ends share. The weights sum to 1."""
         (neighbours, short), size = self._edges(count), int(labels.max()) + 1
         sources, ranks = np.nonzero(short)
-        targets, weights = neighbours[short], _shared_neighbours(neighbours)[short]
+        targets, lengths = neighbours[short], self.distances[sources, ranks]
+
+        def are_mutual(count: int) -> Floats:
+            radii = self.distances[:, :count][:, -1] * (1 + 1e-9)
+            return lengths <= np.minimum(radii[sources], radii[targets])
+
+        weights = _shared_neighbours(neighbours)[short] * np.where(are_mutual(count), 1, settings.ONE_WAY_WEIGHT)
         weights /= weights.sum()
-        radii = self.distances[:, : settings.NEIGHBOURS][:, -1] * (1 + 1e-9)
-        mutual = self.distances[sources, ranks] <= np.minimum(radii[sources], radii[targets])
-        heights = np.minimum(self.log_densities[sources], self.log_densities[targets]) - settings.GAP * ~mutual
+        heights = np.minimum(self.log_densities[sources], self.log_densities[targets]) - settings.GAP * ~are_mutual(settings.NEIGHBOURS)
         first, second = np.sort([labels[sources], labels[targets]], axis=0)
 
         members = group(labels, size)

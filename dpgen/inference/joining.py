@@ -10,6 +10,8 @@ from itertools import takewhile
 import numpy as np
 from numpy.random import Generator
 from scipy.cluster.hierarchy import cut_tree, ward
+from scipy.sparse import csr_array
+from sklearn.metrics import euclidean_distances
 
 from dpgen.arrays import Floats, Ints
 from dpgen.inference import moves, settings
@@ -22,6 +24,7 @@ from dpgen.inference.subsampling import Sample
 
 MOST_ROWS = 0.8
 """A body that holds this share of the rows is, in effect, the whole dataset."""
+SCORED_ROWS = 1500
 MIN_PART = 3
 """The rows that a part of a component needs to be one itself."""
 
@@ -42,36 +45,68 @@ def edge_deficit(one: Group, other: Group, boundary: Boundary) -> float:
     return one.volume * other.volume / (2 * boundary.width)
 
 
-def community_cost(one: Group, other: Group, boundary: Boundary) -> float:
-    """The same, for groups that are not well separated. Unlike modularity, that does not depend on the other rows."""
-    conductance = boundary.width / min(one.volume, other.volume)
-    return edge_deficit(one, other, boundary) if conductance >= settings.MIN_CONDUCTANCE else math.inf
+def isolation(one: Group, other: Group, boundary: Boundary) -> float:
+    """The inverse of the smaller group's conductance into the larger, raised if that is large and so has many edges."""
+    smaller, larger = sorted((one.volume, other.volume))
+    return smaller / boundary.width * (larger / 2) ** settings.SIZE_POWER
 
 
-def natural_clusters(sample: Sample, labels: Ints, rng: Generator) -> Ints:
-    """The cluster of each of the sample's rows, given its component."""
+def natural_clusters(sample: Sample, labels: Ints, wide_rows: Floats | None, rng: Generator) -> Ints:
+    """The cluster of each of the sample's rows, given its component. ``wide_rows`` have all columns of low-rank data."""
     count = settings.NEIGHBOURS
     if sample.Y.shape[1] <= settings.MAX_DENSITY_COLUMNS:
         graph = NeighbourGraph.of(sample.Y, sample.weights, settings.MAX_EDGE)
         basins = graph.basins()
-        return joined(basins, _up_to(settings.MAX_DEPTH, graph.tree(basins, 2 * count, valley_depth)))
+        bodies = joined(basins, _up_to(settings.MAX_DEPTH, graph.tree(basins, 2 * count, valley_depth)))
+        crowded = sample.components.prior.kappa > settings.MAX_KAPPA  # Gaussians that cross leave no valley either
+        return labels if crowded and _is_false_whole(bodies, sample.Y, rng) else bodies
     graph = NeighbourGraph.of(sample.partition.Z, sample.weights, settings.MAX_EDGE)
-    communities = joined(labels, _up_to(1 / settings.MIN_EDGE_RATIO, graph.tree(labels, count, community_cost)))
-    return _whole_bodies(graph, communities, sample.Y, rng)
+    if wide_rows is None:
+        joins = _up_to(1 / settings.MIN_CONDUCTANCE, graph.tree(labels, count, isolation))
+    else:
+        joins = _best_silhouette(wide_rows, labels, graph.tree(labels, count, edge_deficit), rng)
+    return _whole_bodies(graph, joined(labels, joins), sample.Y, rng)
+
+
+def _best_silhouette(rows: Floats, labels: Ints, tree: list[Join], rng: Generator) -> list[Join]:
+    """The first joins of the tree that give the greatest mean silhouette, minus a penalty for each cluster."""
+    count, rows = int(labels.max()) + 1, (rows / (rows.std(axis=0) + 1e-12)).astype(np.float32)
+    scored, sizes = rng.permutation(len(rows))[:SCORED_ROWS], np.bincount(labels).astype(float)
+    totals = _indicator(labels) @ euclidean_distances(rows, rows[scored])  # (groups, scored)
+    scores, parents, own = [], labels[scored], np.arange(len(scored))
+    for done, join in enumerate([*tree, None][: count - 1]):
+        within = totals[parents, own] / np.maximum(sizes[parents] - 1, 1)
+        means = totals / sizes[:, None]
+        means[parents, own] = np.inf
+        between = means.min(axis=0)
+        silhouettes = (sizes[parents] > 1) * (between - within) / np.maximum(between, within).clip(1e-12)
+        scores.append(silhouettes.mean() - settings.CLUSTER_PENALTY * (count - done) / len(rows))
+        if join:
+            totals[join.kept] += totals[join.absorbed]
+            sizes[join.kept] += sizes[join.absorbed]
+            totals[join.absorbed], parents[parents == join.absorbed] = np.inf, join.kept
+    return tree[: int(np.argmax(scores))] if scores else []
+
+
+def _indicator(labels: Ints) -> csr_array:
+    return csr_array((np.ones(len(labels), dtype=np.float32), (labels, np.arange(len(labels)))))
 
 
 def _whole_bodies(graph: NeighbourGraph, communities: Ints, Y: Floats, rng: Generator) -> Ints:
-    """A long cluster falls into several communities. Mend one that has no valley inside, and lies clear of all other rows.
-
-    The whole dataset lies clear of others by definition. It is one cluster only if its columns are independent too.
-    """
+    """A long cluster falls into several communities. Mend one that has no valley inside, and lies clear of all other rows."""
     tree = graph.tree(communities, 2 * settings.NEIGHBOURS, valley_depth)
     bodies, islands = (joined(communities, _up_to(depth, tree)) for depth in (settings.MAX_BODY_DEPTH, settings.GAP / 2))
     sizes = np.bincount(bodies)[bodies]
     whole = sizes == np.bincount(islands)[islands]
-    if sizes.max() >= MOST_ROWS * len(Y) and not are_independent(Y[sizes == sizes.max()], rng):
+    if _is_false_whole(bodies, Y, rng):
         whole &= sizes < sizes.max()
     return compact(np.where(whole, communities.max() + 1 + bodies, communities))
+
+
+def _is_false_whole(bodies: Ints, Y: Floats, rng: Generator) -> bool:
+    """Whether one body holds nearly all rows, although its columns depend on each other, as classes would make them."""
+    largest = bodies == np.bincount(bodies).argmax()
+    return bool(largest.mean() >= MOST_ROWS) and not are_independent(Y[largest], rng)
 
 
 def counted_clusters(sample: Sample, labels: Ints, n_clusters: int, distinct: bool) -> Ints:

@@ -51,10 +51,14 @@ NEIGHBOURS = 10
 """For communities and for contact. The width of a boundary is measured with twice as many, and density with thrice."""
 MAX_EDGE = 3.0
 """An edge is dropped if it is this many times longer than the edges of the row that it leads to."""
-MIN_CONDUCTANCE = 0.055
-"""In many columns, a group joins another that takes this share of its edges..."""
-MIN_EDGE_RATIO = 0.35
-"""... if that is also this share of the edges that chance would put between them."""
+ONE_WAY_WEIGHT = 0.2
+"""A factor on the weight of an edge whose ends are not mutual neighbours."""
+MIN_CONDUCTANCE = 0.12
+"""In many columns, a group joins a larger one that takes this share of its edges."""
+SIZE_POWER = 0.3
+"""The share that it takes falls with this power of the larger group's size."""
+CLUSTER_PENALTY = 0.2
+"""What each cluster takes off the sum of the rows' silhouettes."""
 MAX_DEPTH = 0.95
 """A deeper valley parts two clusters."""
 MAX_BODY_DEPTH = 0.5

@@ -29,6 +29,7 @@ MIN_BACKGROUND = 100
 class Sample(NamedTuple):
     """Some rows, and what the search made of them."""
 
+    rows: Ints
     Y: Floats
     weights: Floats
     partition: Partition
@@ -37,10 +38,10 @@ class Sample(NamedTuple):
     converged: bool
 
     @classmethod
-    def around(cls, mode: search.Mode, Y: Floats, weights: Floats, rng: Generator) -> "Sample":
+    def around(cls, mode: search.Mode, rows: Ints, Y: Floats, weights: Floats, rng: Generator) -> "Sample":
         partition = Partition(mode.prior.whiten(Y), mode.labels, mode.prior)
         components = Components.fit(partition.Z, weights, search.average(partition, rng), mode.prior)
-        return cls(Y, weights, partition, components, mode.converged)
+        return cls(rows, Y, weights, partition, components, mode.converged)
 
 
 def extend(data: Rows, columns: Columns, sample: Sample, rng: Generator, threads: int) -> Sample:
@@ -53,7 +54,7 @@ def extend(data: Rows, columns: Columns, sample: Sample, rng: Generator, threads
         wider = np.flatnonzero(uniforms < settings.EM_FACTOR)
         rows = wider[uniforms[wider] < 1]
         Y, weights = columns.project(data.X[rows], rng), data.weights[rows] / chances[rows]
-        sample = _search_again(Y, weights, np.where(unexplained[rows], -1, labels[rows]), sample.components, rng)
+        sample = _search_again(rows, Y, weights, np.where(unexplained[rows], -1, labels[rows]), sample.components, rng)
         found = established(sample.components) - known
         complete = found <= (known / 10 if (uniforms[unexplained] >= 1).any() else known / 2 + 10)
         if complete:
@@ -92,7 +93,7 @@ def _survey(X: Floats, columns: Columns, components: Components, threads: int) -
     return labels, unexplained, chances
 
 
-def _search_again(Y: Floats, weights: Floats, labels: Ints, components: Components, rng: Generator) -> Sample:
+def _search_again(rows: Ints, Y: Floats, weights: Floats, labels: Ints, components: Components, rng: Generator) -> Sample:
     """From the present components, and new ones among the unexplained rows, whose label is -1."""
     prior, unexplained = components.prior, np.flatnonzero(labels < 0)
     scattered = unexplained[_scattered(prior.whiten(Y[unexplained]), established(components))]
@@ -100,7 +101,7 @@ def _search_again(Y: Floats, weights: Floats, labels: Ints, components: Componen
     if len(new := np.setdiff1d(unexplained, scattered)):
         labels[new] = len(components) + oversegment(prior.whiten(Y[new]), rng)
     mode = search.climb(Y[searched], search.Mode(prior, compact(labels[searched])), rng)
-    sample = Sample.around(mode, Y[searched], weights[searched], rng)
+    sample = Sample.around(mode, rows[searched], Y[searched], weights[searched], rng)
     components = _without_tails(sample)
     if len(scattered):
         components = components.with_background(mode.prior.whiten(Y[scattered]), weights[scattered].sum())
