@@ -3,17 +3,24 @@
 #   python -m dpgen report                                   print the leaderboard
 #   python -m dpgen report file=report.html                  one page, with tests and figures
 #   python -m dpgen report algorithm=bgm,kmeans dim=2 metric=nca
+#   python -m dpgen report table=leaderboard 'metric=[ari,seconds]' focus=bgm file=results.tex
 #
 # Keys, with their defaults:
 #   file=            .html, .md, .tex, .csv (the leaderboard) or .pdf (the figures)
-#   metric=ari       ari, ami, nmi, nca, accuracy, pair_precision, pair_recall, outlier_precision,
-#                    outlier_recall, k_recovered, k_error, seconds or peak_memory_mb
+#   metric=ari       a score such as ami, nca, k_error or brier; seconds; or peak_memory_mb.
+#                    A list is shown side by side, and its first ranks
+#   focus=           test this algorithm against each other one, and no other pairs
+#   table=           only this table: leaderboard, scenarios, tracks or pairs
+#   spread=sd        beside that table's means: sd, interval or none
+#   digits=3         of that table's numbers
+#   figures=         a folder, which gets a file for each figure
+#   figure_format=pdf   or png or svg
 #   heat_map=        its two keys, as [alpha,dim]; those with the most values when unset
 # <common keys>
 #
 # Any other key is a filter, which keeps the runs that have one of its values: a key of the
-# dataset (alpha=1,2  base=niw  seed='range(0,10)'), algorithm, algorithm.FIELD, algorithm_seed,
-# given_k, k_true, dataset or machine.
+# dataset (alpha=1,2  base=niw  seed='range(0,10)'), algorithm, algorithm.FIELD, preprocess,
+# algorithm_seed, given_k, k_true, dataset, machine or threads. With != it drops them: algorithm!=dbscan.
 
 defaults:
   - _common
@@ -21,5 +28,11 @@ defaults:
 
 file: null
 metric: ari
+focus: null
+table: null
+spread: sd
+digits: 3
+figures: null
+figure_format: pdf
 heat_map: null
 where: {}

@@ -1,31 +1,52 @@
 """Algorithms ranked by their runs."""
 
+import csv
+import io
+import json
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from dpgen.checks import one_of
+from dpgen.errors import SpecError
 from dpgen.evaluation.records import Run
+from dpgen.reporting.charts.canvas import Figures
+from dpgen.reporting.charts.sweeps import heat_map_keys
+from dpgen.reporting.comparison.metrics import metric_names
 from dpgen.reporting.comparison.ranking import Ranking
-from dpgen.reporting.document import contents, tables
-from dpgen.reporting.document.blocks import Block, Paragraph
-from dpgen.reporting.document.canvas import Figures
+from dpgen.reporting.document import contents, prose, results, tables
+from dpgen.reporting.document.blocks import Block, TextTable
+from dpgen.reporting.document.latex import as_float
 from dpgen.reporting.document.page import as_html
 from dpgen.reporting.document.plain import as_markdown, as_text
-from dpgen.reporting.document.sweep_charts import heat_map_keys
+
+TABLES = ("leaderboard", "scenarios", "tracks", "pairs")
 
 
 class Leaderboard:
-    """Ranks each algorithm's latest version. ``notes`` are sentences to add to the small print."""
+    """Ranks each algorithm's latest version, on the datasets that all were run on.
+
+    Of several metrics, the first ranks. ``focus`` names the algorithm that each other one is tested against.
+    ``notes`` are sentences to add to the small print.
+    """
 
     def __init__(
-        self, runs: Iterable[Run], metric: str = "ari", heat_map: Sequence[str] | None = None, notes: Iterable[str] = ()
+        self,
+        runs: Iterable[Run],
+        metric: str | Sequence[str] = "ari",
+        *,
+        focus: str | None = None,
+        heat_map: Sequence[str] | None = None,
+        notes: Iterable[str] = (),
     ) -> None:
-        self.ranking, self.notes = Ranking(runs, metric), list(notes)
+        self.metrics, self.notes = metric_names(metric), list(notes)
+        self.ranking = Ranking(runs, self.metrics[0], focus)
         self.heat_map = heat_map_keys(self.ranking.matrix, heat_map)
 
     @property
     def runs(self) -> list[Run]:
-        return [run for algorithm in self.ranking.matrix.algorithms for run in algorithm.runs]
+        return self.ranking.comparable
 
     @property
     def records(self) -> list[dict[str, Any]]:
@@ -33,22 +54,95 @@ class Leaderboard:
         return self.ranking.records
 
     @cached_property
+    def tracks(self) -> dict[str, "Leaderboard"]:
+        """The leaderboard of each of a suite's tracks."""
+        ranking = self.ranking
+        focus = None if ranking.focus is None else ranking.matrix.algorithms[ranking.focus].key
+        return {name: Leaderboard(part.comparable, self.metrics, focus=focus) for name, part in ranking.tracks.items()}
+
+    @cached_property
     def figures(self) -> Figures:
         """The report's matplotlib figures by name, such as ``board.figures["ranks"]``."""
-        return Figures(contents.whole_report(self.ranking, [], [], self.heat_map))
+        return Figures(self.sections())
 
-    def blocks(self) -> list[Block]:
-        return [*contents.summary(self.ranking), *map(Paragraph, self.notes)]
+    def table(self, name: str = "leaderboard", *, spread: str = "sd", digits: int = 3) -> "PaperTable":
+        """One table for a paper. ``spread`` is sd, interval or none."""
+        form, ranking = results.CellFormat(spread, digits), self.ranking
+        if not ranking.matrix.datasets:
+            raise SpecError("every dataset has one cluster, so there is no table of means")
+        match one_of("table", name, TABLES):
+            case "leaderboard":
+                table = results.metrics_table(ranking, self.metrics, form)
+            case "scenarios":
+                table = results.scenarios_table(ranking, form)
+            case "tracks":
+                table = results.tracks_table(ranking, form)
+            case _:
+                table = tables.pairs_table(ranking)
+        if not table.rows:
+            raise SpecError(f"table={name} needs two algorithms that can be compared")
+        return PaperTable(name, table)
+
+    def limits(self) -> list[str]:
+        """What was left out, and whatever else limits the ranking."""
+        return [*prose.limits(self.ranking), *self.notes]
+
+    def summary(self) -> list[Block]:
+        return list(contents.summary(self.ranking, self.metrics, self.notes))
+
+    def sections(self) -> list[Block]:
+        return list(contents.whole_report(self.ranking, self.metrics, self.notes, self.heat_map))
 
     def text(self) -> str:
-        return as_text(self.blocks())
+        return as_text(self.summary())
 
     def markdown(self, scenarios: bool = False) -> str:
-        """With ``scenarios``, also the table of each scenario's means."""
-        return as_markdown(self.blocks() + ([tables.scenario_table(self.ranking)] if scenarios else []))
+        """With ``scenarios``, also each track's leaderboard and the table of each scenario's means."""
+        more = [*contents.track_leaderboards(self.ranking), tables.scenario_table(self.ranking)] if scenarios else []
+        return as_markdown(self.summary() + more)
 
     def __repr__(self) -> str:
         return self.text()
 
     def _repr_html_(self) -> str:
-        return as_html(self.blocks(), "blocks.html")
+        return as_html(self.summary(), "blocks.html")
+
+
+@dataclass(frozen=True, repr=False)
+class PaperTable:
+    name: str
+    block: TextTable
+
+    @property
+    def records(self) -> list[dict[str, Any]]:
+        """Its numbers, unrounded."""
+        return self.block.records
+
+    def latex(self, label: str | None = None) -> str:
+        """A float with a caption, whose label is ``tab:`` and then ``label`` or the table's name."""
+        return as_float(self.block, label or self.name)
+
+    def markdown(self) -> str:
+        return as_markdown([self.block])
+
+    def csv(self) -> str:
+        return as_csv(self.records)
+
+    def __repr__(self) -> str:
+        return as_text([self.block])
+
+    def _repr_html_(self) -> str:
+        return as_html([self.block], "blocks.html")
+
+
+def as_csv(records: list[dict[str, Any]]) -> str:
+    rows = [list(records[0]), *(map(_cell, record.values()) for record in records)]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from taking a name for a formula."""
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    return "'" + value if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

@@ -19,8 +19,15 @@ def shortened(text: str, most: int) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
-def number(value: float | None) -> str:
-    return "-" if value is None or math.isnan(value) else f"{value:z.3f}"
+def number(value: float | None, digits: int = 3) -> str:
+    return "-" if value is None or math.isnan(value) else f"{value:z.{digits}f}"
+
+
+def significant(value: float | None, digits: int = 3) -> str:
+    """With so many significant digits, and never an exponent."""
+    if not value or math.isnan(value):
+        return number(value, 0)
+    return number(value, min(6, max(0, digits - 1 - math.floor(math.log10(abs(value))))))
 
 
 def p_value(p: float) -> str:

@@ -16,6 +16,7 @@ from dpgen.generation.spec import essentials
 from dpgen.reporting.comparison.metrics import Metric
 from dpgen.reporting.comparison.settings import (
     Settings,
+    algorithm_key,
     algorithm_names,
     as_json,
     dataset_name,
@@ -37,6 +38,10 @@ class AlgorithmRuns:
     @property
     def record(self) -> AlgorithmRecord:
         return self.runs[0].algorithm
+
+    @property
+    def key(self) -> str:
+        return algorithm_key(self.runs[0])
 
     @cached_property
     def marks(self) -> dict[str, bool]:
@@ -71,13 +76,13 @@ class DatasetRuns:
         return self.record.k_true or 0
 
     def finished(self, algorithm: AlgorithmRuns) -> list[Run]:
-        return [run for run in self.cells.get(algorithm, []) if run.ok]
+        return [run for run in self.cells[algorithm] if run.ok]
 
 
 def arrange(runs: Iterable[Run]) -> tuple[list[AlgorithmRuns], list[DatasetRuns]]:
     grouped: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
-        grouped[run.algorithm.identity].append(run)
+        grouped[algorithm_key(run)].append(run)
     if len(grouped) > MOST_ALGORITHMS:
         raise SpecError(
             f"at most {MOST_ALGORITHMS} algorithms can be compared, and with their parameters these are "
@@ -95,7 +100,7 @@ def arrange(runs: Iterable[Run]) -> tuple[list[AlgorithmRuns], list[DatasetRuns]
 
 
 class ScoreMatrix:
-    """``datasets`` are those that are ranked on. ``one_cluster`` are counted apart."""
+    """Every algorithm has a run on every dataset. ``datasets`` are ranked on, and ``one_cluster`` counted apart."""
 
     def __init__(self, runs: Iterable[Run], metric: Metric) -> None:
         self.metric = metric
@@ -110,29 +115,39 @@ class ScoreMatrix:
         self.scenario_of = _numbered(as_json(essentials(scenario)) for scenario in scenarios)
         self.scenarios = [scenarios[i] for i in np.unique(self.scenario_of, return_index=True)[1]]
         self.scenario_names = scenario_names(self.scenarios)
+        self.track_of = _numbered(dataset.runs[0].track for dataset in self.datasets)
         # One seed gives related data in every scenario: at a larger n, say, the very same clusters.
         self.block_of = _numbered(dataset.settings.get("seed", dataset.name) for dataset in self.datasets)
         self.blocks = len(set(self.block_of))
         self.block_noun = "seed" if any("seed" in dataset.settings for dataset in self.datasets) else "dataset"
 
-    @cached_property
-    def worst(self) -> Floats:
-        """For each dataset, what a run without a score counts as."""
-        if self.metric.lower_is_better:
-            limits = [run.fit.timeout or 0 for run in self.runs if self.metric.name == "seconds"]
-            values = [self.metric.worst or 0, *limits, *(self.metric.of(run) or 0 for run in self.runs)]
-            return np.full(len(self.datasets), max(values))
-        return np.array([min(0, *(self.metric.of(run) or 0 for run in dataset.runs)) for dataset in self.datasets])
+    def counted_as(self, algorithm: AlgorithmRuns) -> list[list[float]]:
+        """For each dataset, the values of the algorithm's runs. They never depend on the other algorithms."""
+        cells = [list(map(self.metric.at_least, dataset.cells[algorithm])) for dataset in self.datasets]
+        worst = self.metric.worst
+        if worst is None:
+            worst = max((value for cell in cells for value in cell if value is not None), default=0)
+        return [[worst if value is None else value for value in cell] for cell in cells]
 
     @cached_property
     def scores(self) -> Floats:
         """(datasets, algorithms). Repeats on one dataset are averaged."""
-        scores = np.empty((len(self.datasets), len(self.algorithms)))
-        for row, dataset, worst in zip(scores, self.datasets, self.worst, strict=True):
-            for column, algorithm in enumerate(self.algorithms):
-                values = list(map(self.metric.of, dataset.cells.get(algorithm, []))) or [None]
-                row[column] = fmean(worst if value is None else value for value in values)
-        return scores
+        return np.array([list(map(fmean, self.counted_as(algorithm))) for algorithm in self.algorithms]).T
+
+    @cached_property
+    def lower_bounds(self) -> np.ndarray:
+        """(datasets, algorithms): the true value is higher, since a run was stopped."""
+        stopped = [
+            [any(map(self.metric.is_cut_short, each.cells[a])) for each in self.datasets] for a in self.algorithms
+        ]
+        return np.array(stopped, dtype=bool).T
+
+    @cached_property
+    def unknown(self) -> np.ndarray:
+        """(algorithms,): it has no value at all, of a metric that has no worst value to count in its place."""
+        cells = ([run for dataset in self.datasets for run in dataset.cells[each]] for each in self.algorithms)
+        lacking = [all(self.metric.at_least(run) is None for run in runs) for runs in cells]
+        return np.array(lacking) & (self.metric.worst is None)
 
     @property
     def merits(self) -> Floats:
@@ -145,9 +160,10 @@ class ScoreMatrix:
         return np.array([self.metric.optimal(dataset.runs[0]) for dataset in self.datasets], dtype=float)[:, None]
 
     def weights(self, rows: Ints) -> Floats:
-        """Every scenario among these datasets weighs the same, however many seeds it has."""
-        _, index, sizes = np.unique(self.scenario_of[rows], return_inverse=True, return_counts=True)
-        return 1 / (len(sizes) * sizes[index])
+        """Among these datasets every track weighs the same, and within it every scenario, however many seeds it has."""
+        _, first, index, seeds = np.unique(self.scenario_of[rows], True, True, True)
+        _, track, scenarios = np.unique(self.track_of[rows][first], return_inverse=True, return_counts=True)
+        return (1 / (len(scenarios) * scenarios[track] * seeds))[index]
 
     def estimate(self, values: Floats, among: np.ndarray | bool = True) -> Estimate:
         """The mean of each column, over the chosen datasets that have values."""
@@ -155,7 +171,7 @@ class ScoreMatrix:
         if not len(rows):
             unknown = np.full(values.shape[1], np.nan)
             return Estimate(unknown, unknown, 1)
-        return Estimate.of(values[rows], self.weights(rows), self.block_of[rows])
+        return Estimate.of(values[rows], self.weights(rows), self.block_of[rows], self.scenario_of[rows])
 
     def interval(self, estimate: Estimate) -> tuple[Floats, Floats]:
         """Of a mean score, cut at what the metric can reach."""
@@ -163,15 +179,21 @@ class ScoreMatrix:
         margin, highest = estimate.margin, 1 if self.metric.bounded else np.inf
         return np.maximum(estimate.mean - margin, lowest), np.minimum(estimate.mean + margin, highest)
 
+    def deviation(self, algorithm: AlgorithmRuns) -> float:
+        """The standard deviation of its runs' values, weighted as in the mean."""
+        cells = self.counted_as(algorithm)
+        values, repeats = np.concatenate(cells), np.array(list(map(len, cells)))
+        weights = np.repeat(self.weights(np.arange(len(cells))) / repeats, repeats)
+        return float(np.cov(values, aweights=weights)) ** 0.5 if len(values) > 1 else np.nan
+
     def unfinished(self, algorithm: AlgorithmRuns) -> int:
         return self.outcomes[algorithm].total() - self.outcomes[algorithm]["ok"]
 
     @cached_property
     def outcomes(self) -> dict[AlgorithmRuns, Counter[str]]:
-        """Each algorithm's runs by status, and the datasets with no run as ``missing``."""
+        """Each algorithm's runs by status."""
         return {
-            algorithm: Counter(run.fit.status for each in self.datasets for run in each.cells.get(algorithm, []))
-            + Counter(missing=sum(algorithm not in each.cells for each in self.datasets))
+            algorithm: Counter(run.fit.status for each in self.datasets for run in each.cells[algorithm])
             for algorithm in self.algorithms
         }
 

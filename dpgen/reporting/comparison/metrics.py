@@ -6,6 +6,7 @@ from typing import Any
 from dpgen.checks import one_of
 from dpgen.evaluation.records import Run
 from dpgen.evaluation.scores import all_scores
+from dpgen.reporting.wording import number, significant
 
 COSTS = {"seconds": "seconds", "peak_memory_mb": "peak memory in MB"}
 
@@ -33,6 +34,17 @@ class Metric:
             return None
         return vars(run.fit)[self.name] if self.name in COSTS else run.scores[self.name]
 
+    def is_cut_short(self, run: Run) -> bool:
+        return self.name == "seconds" and run.fit.status == "timeout"
+
+    def at_least(self, run: Run) -> float | None:
+        """The value, or the lower bound on it that a time limit gives."""
+        return run.fit.timeout if self.is_cut_short(run) else self.of(run)
+
+    def shown(self, value: float | None, digits: int = 3) -> str:
+        """Costs range over many powers of ten, so their digits are significant ones."""
+        return significant(value, digits) if self.name in COSTS else number(value, digits)
+
     def optimal(self, run: Run) -> float | None:
         """What the Bayes-optimal labels score on the run's dataset."""
         return run.reference.scores.get(self.name)
@@ -59,3 +71,9 @@ def all_metrics() -> dict[str, Metric]:
 
 def metric_named(name: Any) -> Metric:
     return all_metrics()[one_of("metric", name, all_metrics())]
+
+
+def metric_names(given: Any) -> list[str]:
+    """One name, or a list of them."""
+    names = list(given) if isinstance(given, list | tuple) and given else [given]
+    return list(dict.fromkeys(metric_named(name).name for name in names))

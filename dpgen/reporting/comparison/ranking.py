@@ -1,114 +1,160 @@
 """The algorithms in order, with all the numbers that the tables and charts draw on."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
 from typing import Any
 
 import numpy as np
 
-from dpgen.arrays import Floats
+from dpgen.checks import one_of
+from dpgen.errors import SpecError
 from dpgen.evaluation.records import Run
 from dpgen.evaluation.versions import outdated
-from dpgen.reporting.comparison.matrix import AlgorithmRuns, ScoreMatrix
+from dpgen.reporting.comparison.matrix import AlgorithmRuns, ScoreMatrix, arrange
 from dpgen.reporting.comparison.metrics import metric_named
-from dpgen.reporting.comparison.selection import comparable, usual_setup
-from dpgen.reporting.comparison.statistics import DIGITS, block_sums
-from dpgen.reporting.comparison.verdicts import Verdicts
+from dpgen.reporting.comparison.selection import comparable, shared
+from dpgen.reporting.comparison.settings import sort_key
+from dpgen.reporting.comparison.statistics import DIGITS
+from dpgen.reporting.comparison.times import Times
+from dpgen.reporting.comparison.verdicts import Verdicts, pairs_to_test
 
-UNFINISHED = ("failed", "timeout", "skipped", "missing")
-
-
-@dataclass(frozen=True)
-class Times:
-    """Times that can be compared: on the same datasets, machine and number of threads."""
-
-    machine: str | None
-    threads: int | None
-    datasets: int
-    seconds: dict[AlgorithmRuns, float]
-    """Medians, in which a run that did not finish is the slowest. There is none where half did not."""
-
-    @classmethod
-    def of(cls, matrix: ScoreMatrix) -> "Times":
-        setup = usual_setup(matrix.runs)
-
-        def seconds(runs: list[Run]) -> float | None:
-            usable = [run for run in runs if not run.ok or (run.fit.machine, run.fit.threads) == setup]
-            times = [run.fit.seconds if run.ok else math.inf for run in usable]
-            return median(known) if (known := [time for time in times if time is not None]) else None
-
-        table = np.array(
-            [[seconds(dataset.cells.get(each, [])) for each in matrix.algorithms] for dataset in matrix.datasets],
-            dtype=float,
-        ).reshape(matrix.scores.shape)
-        timed = np.isfinite(table).any(axis=0)
-        table = table[~np.isnan(table[:, timed]).any(axis=1)]
-        medians = {matrix.algorithms[i]: float(np.median(table[:, i])) for i in np.flatnonzero(timed) if len(table)}
-        return cls(*setup, len(table), {each: value for each, value in medians.items() if value < math.inf})
+UNFINISHED = ("failed", "timeout", "skipped")
+NOT_RANKED = -1
+"""The column of a focus that the metric does not rank. No pair is then tested."""
 
 
 class Ranking:
-    def __init__(self, runs: Iterable[Run], metric: str) -> None:
+    """``focus`` is the name or the key of the one algorithm that the others are tested against."""
+
+    def __init__(self, runs: Iterable[Run], metric: str, focus: str | None = None) -> None:
         self.metric = metric_named(metric)
-        chosen, self.left_out = comparable(runs, self.metric)
-        self.outdated = outdated(chosen)
-        self.matrix = matrix = ScoreMatrix(chosen, self.metric)
-        # Between equal means, the one that left fewer runs unfinished is ahead. A cost has no worst value to
-        # charge for such a run, so there their number comes first.
-        means = matrix.estimate(matrix.merits).mean.round(DIGITS).tolist()
-        places = [(-mean, matrix.unfinished(each)) for mean, each in zip(means, matrix.algorithms, strict=True)]
-        self._places = [place[::-1] for place in places] if self.metric.worst is None else places
-        self.order = sorted(range(len(matrix.algorithms)), key=self._places.__getitem__)
-        """Columns of the matrix, the best first."""
+        self.comparable, self.left_out = comparable(runs, self.metric)
+        self.outdated = outdated(self.comparable)
+        self.matrix = matrix = ScoreMatrix(shared(self.comparable), self.metric)
+        self._places = _places(matrix)
+        self._by_place = sorted(range(len(matrix.algorithms)), key=self._places.__getitem__)
+        self.groups = _groups(matrix, self._by_place)
+        """Columns of the matrix that are ranked together, the best first, under what sets them apart."""
+        ranked = [column for group in self.groups.values() for column in group]
+        self.unranked = [column for column in self._by_place if column not in ranked]
+        self.order = ranked + self.unranked
+        self.focus = None if focus is None else self._column_of(str(focus))
+
+    def _column_of(self, focus: str) -> int:
+        algorithms = self.matrix.algorithms
+        found = [column for column, each in enumerate(algorithms) if focus in (each.name, each.label, each.key)]
+        found = found or [column for column, each in enumerate(algorithms) if each.record.name == focus]
+        if len(found) > 1:
+            raise SpecError(f"focus={focus} could mean: {'; '.join(algorithms[column].name for column in found)}")
+        if not found:
+            one_of("focus", focus, [each.name for each in algorithms])
+        return found[0]
 
     @property
     def ranked(self) -> list[tuple[int, AlgorithmRuns]]:
         return [(column, self.matrix.algorithms[column]) for column in self.order]
 
+    @property
+    def subjects(self) -> list[int]:
+        """The columns that findings are about: the focus, or else the best of each group."""
+        return [group[0] for group in self.groups.values()] if self.focus is None else [self.focus]
+
+    def rank(self, column: int) -> int | None:
+        """Within its group."""
+        group = next((group for group in self.groups.values() if column in group), None)
+        if group is None or not self.matrix.datasets:
+            return None
+        return 1 + sum(self._places[other] < self._places[column] for other in group)
+
     @cached_property
     def verdicts(self) -> Verdicts:
-        return Verdicts(self.matrix, self.order)
+        return Verdicts(self.matrix, pairs_to_test(self._by_place, list(self.groups.values()), self.focus))
 
     @cached_property
     def times(self) -> Times:
-        return Times.of(self.matrix)
+        return Times.of(self.matrix.runs)
 
-    def by_scenario(self, values: Floats) -> Floats:
-        """Each scenario's mean of each column."""
-        return block_sums(values, self.matrix.scenario_of) / np.bincount(self.matrix.scenario_of)[:, None]
+    @cached_property
+    def missing(self) -> dict[AlgorithmRuns, int]:
+        """For every algorithm, ranked or not, the datasets that others were run on and it was not."""
+        algorithms, datasets = arrange(self.comparable)
+        return {algorithm: sum(algorithm not in dataset.cells for dataset in datasets) for algorithm in algorithms}
+
+    def part(self, runs: Iterable[Run], metric: str | None = None) -> "Ranking":
+        """Of some of its runs or by another metric, with the same focus wherever that is ranked."""
+        part = Ranking(runs, metric or self.metric.name)
+        if self.focus is not None:
+            columns = {algorithm.key: column for column, algorithm in enumerate(part.matrix.algorithms)}
+            part.focus = columns.get(self.matrix.algorithms[self.focus].key, NOT_RANKED)
+        return part
+
+    @cached_property
+    def tracks(self) -> dict[str, "Ranking"]:
+        runs = defaultdict(list)
+        for run in self.matrix.runs:
+            if run.track:
+                runs[run.track].append(run)
+        return {track: self.part(runs[track]) for track in sorted(runs)} if len(runs) > 1 else {}
+
+    @cached_property
+    def scenario_order(self) -> list[int]:
+        keys = [[each.get("track"), each.get("scenario"), *each.values()] for each in self.matrix.scenarios]
+        return sorted(range(len(keys)), key=lambda i: list(map(sort_key, keys[i])))
+
+    @cached_property
+    def scenarios(self) -> dict[str, "Ranking"]:
+        matrix, runs = self.matrix, defaultdict(list)
+        for scenario, dataset in zip(matrix.scenario_of, matrix.datasets, strict=True):
+            runs[scenario] += dataset.runs
+        return {matrix.scenario_names[i]: self.part(runs[i]) for i in self.scenario_order}
 
     def found_one_cluster(self, algorithm: AlgorithmRuns) -> int:
         """The one-cluster datasets on which every run of it found one cluster."""
-        cells = (dataset.cells.get(algorithm) for dataset in self.matrix.one_cluster)
-        return sum(all(run.scores["k_found"] == 1 for run in cell) for cell in cells if cell)
+        cells = (dataset.cells[algorithm] for dataset in self.matrix.one_cluster)
+        return sum(all(run.scores["k_found"] == 1 for run in cell) for cell in cells)
+
+    @cached_property
+    def summaries(self) -> dict[str, dict[str, Any]]:
+        """Each algorithm's mean and its spread, by its key, the best first."""
+        matrix = self.matrix
+        score = matrix.estimate(matrix.scores)
+        low, high = matrix.interval(score)
+        summaries = {}
+        for column, algorithm in self.ranked:
+            spread = matrix.deviation(algorithm) if matrix.datasets else np.nan
+            values = {"mean": score.mean[column], "sd": spread, "low": low[column], "high": high[column]}
+            bound = bool(matrix.lower_bounds[:, column].any())
+            if bound:  # nothing is known of how far above it the true mean lies
+                values |= dict.fromkeys(["sd", "low", "high"], np.nan)
+            known = {key: None if matrix.unknown[column] else defined(value) for key, value in values.items()}
+            summaries[algorithm.key] = {"rank": self.rank(column), **known, "lower_bound": bound}
+        return summaries
 
     @cached_property
     def records(self) -> list[dict[str, Any]]:
         """The leaderboard as JSON values, the best first."""
         matrix = self.matrix
-        score = matrix.estimate(matrix.scores)
-        low, high = matrix.interval(score)
         gap = matrix.estimate(matrix.optimal - matrix.scores).mean
+        seconds = {key: time.seconds for key, time in self.times.medians.items() if not time.lower_bound}
+        missing = {algorithm.key: count for algorithm, count in self.missing.items()}
         return [
             {
-                "rank": 1 + sum(place < self._places[column] for place in self._places) if matrix.datasets else None,
+                "rank": self.rank(column),
                 "name": algorithm.name,
                 "algorithm": algorithm.record.name,
                 "parameters": dict(algorithm.record.parameters),
                 **algorithm.marks,
                 "outdated": algorithm.record.identity in self.outdated,
                 "metric": self.metric.name,
-                "mean": _defined(score.mean[column]),
-                "low": _defined(low[column]),
-                "high": _defined(high[column]),
-                "gap": _defined(gap[column]),
-                "seconds": self.times.seconds.get(algorithm),
+                **self.summaries[algorithm.key],
+                "gap": defined(gap[column]),
+                "seconds": seconds.get(algorithm.key),
                 "scenarios": len(matrix.scenarios),
                 "datasets": len(matrix.datasets),
                 **{status: matrix.outcomes[algorithm][status] for status in ("ok", *UNFINISHED)},
+                "missing": missing[algorithm.key],
                 "one_cluster_datasets": len(matrix.one_cluster),
                 "one_cluster_found": self.found_one_cluster(algorithm),
             }
@@ -116,5 +162,25 @@ class Ranking:
         ]
 
 
-def _defined(value: float) -> float | None:
+def _places(matrix: ScoreMatrix) -> list[tuple[float, ...]]:
+    """Keys that sort the best first. Between equal means, the one that left fewer runs unfinished is ahead."""
+    means = np.nan_to_num(matrix.estimate(matrix.merits).mean).round(DIGITS).tolist()
+    unfinished = list(map(matrix.unfinished, matrix.algorithms))
+    if matrix.metric.worst is None:  # there is no worst value to charge for such a run, so their number comes first
+        return [(count, -mean) for mean, count in zip(means, unfinished, strict=True)]
+    # Finishing nothing counts as 0, which must not beat a mean just below 0.
+    idle = [not matrix.outcomes[algorithm]["ok"] for algorithm in matrix.algorithms]
+    return list(zip(idle, [-mean for mean in means], unfinished, strict=True))
+
+
+def _groups(matrix: ScoreMatrix, order: list[int]) -> dict[str, list[int]]:
+    """An algorithm whose own answer is the truth of a twin is in none. A suite's tracks set apart those given K."""
+    fair = [column for column in order if not matrix.algorithms[column].marks["at_home"]]
+    given = [column for column in fair if matrix.algorithms[column].record.given_k]
+    if 0 < len(given) < len(fair) and any(run.track for run in matrix.runs):
+        return {"find K": [column for column in fair if column not in given], "are given K": given}
+    return {"": fair} if fair else {}
+
+
+def defined(value: float) -> float | None:
     return None if math.isnan(value) else float(value)

@@ -1,6 +1,6 @@
 """Choosing the runs to compare, and saying why the others were left out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
@@ -10,7 +10,15 @@ from dpgen.errors import SpecError
 from dpgen.evaluation.records import Run
 from dpgen.evaluation.versions import split_superseded
 from dpgen.reporting.comparison.metrics import COSTS, Metric
-from dpgen.reporting.comparison.settings import Settings, dataset_name, settings_of, shown, sort_key
+from dpgen.reporting.comparison.settings import (
+    Settings,
+    algorithm_key,
+    dataset_name,
+    parameters_of,
+    settings_of,
+    shown,
+    sort_key,
+)
 from dpgen.reporting.wording import counted, listed, shortened
 
 Filters = dict[str, list[Any]]
@@ -26,17 +34,19 @@ def as_filters(where: Mapping[str, Any]) -> Filters:
 def select(runs: list[Run], filters: Filters, other_keys: Iterable[str] = ()) -> list[Run]:
     """The runs that have one of each key's values. A value that no run has is taken for a slip, and refused.
 
-    ``algorithm.FIELD`` leaves alone the algorithms that have no such field, and a filter on a version leaves alone
-    those that never had it. ``other_keys`` are those that a misspelt key may have meant.
+    A key that ends in ``!`` excludes its values. ``algorithm.FIELD`` leaves alone the algorithms that have no such
+    field, and a filter on a version those that never had it. ``other_keys`` are what a misspelt key may have meant.
     """
     if not filters:
         return runs
     facts = list(map(_facts, runs))
     known, chosen = {key for fact in facts for key in fact}, facts
-    for key, values in filters.items():
-        one_of("key", key, known.union(other_keys))
+    for typed, values in filters.items():
+        key = one_of("key", typed.removesuffix("!"), known.union(other_keys))
         _check_values(key, values, facts)
-        if key in ("algorithm.code", "algorithm.version"):
+        if key != typed:
+            chosen = [fact for fact in chosen if not _has(fact, key, values)]
+        elif key in ("algorithm.code", "algorithm.version"):
             named = {fact["algorithm"] for fact in facts if _has(fact, key, values)}
             chosen = [fact for fact in chosen if _has(fact, key, values) or fact["algorithm"] not in named]
         else:
@@ -52,10 +62,11 @@ def _facts(run: Run) -> Settings:
     """Neither the status nor a score is among them: choosing by those would hide an algorithm's bad runs."""
     algorithm = run.algorithm
     return settings_of(run) | {
-        **{f"algorithm.{key}": value for key, value in algorithm.parameters.items()},
+        **{f"algorithm.{key}": value for key, value in parameters_of(algorithm).items()},
         "algorithm": algorithm.name,
         "algorithm.code": algorithm.code,
         "algorithm.version": algorithm.version,
+        "preprocess": "+".join(step["name"] for step in algorithm.preprocess) or "none",
         "algorithm_seed": run.seed,
         "given_k": run.given_k,
         "k_true": run.dataset.k_true,
@@ -106,8 +117,8 @@ def comparable(given: Iterable[Run], metric: Metric) -> tuple[list[Run], list[st
         if not any(run.ok for run in runs):
             raise SpecError(f"no run has a value of metric={metric.name}")
     if metric.needs == "probabilities":
-        soft = {run.algorithm.identity for run in runs if metric.of(run) is not None}
-        hard = [run for run in runs if run.algorithm.identity not in soft]
+        soft = {algorithm_key(run) for run in runs if metric.of(run) is not None}
+        hard = [run for run in runs if algorithm_key(run) not in soft]
         leave_out(hard, "it needs probabilities from both the algorithm and the data")
     if metric.name == "seconds":
         if len(machines := {run.fit.machine for run in runs if run.fit.machine}) > 1:
@@ -117,6 +128,17 @@ def comparable(given: Iterable[Run], metric: Metric) -> tuple[list[Run], list[st
         others = [run for run in runs if run.fit.threads not in (None, threads)]
         leave_out(others, f"only times on {counted(threads or 1, 'thread')} are compared")
     return runs, notes
+
+
+def shared(runs: list[Run]) -> list[Run]:
+    """The runs on the datasets that every algorithm was run on; or, with none such, that the most algorithms were."""
+    attempted: dict[str, set[str]] = defaultdict(set)
+    names = [dataset_name(run.dataset) for run in runs]
+    for name, run in zip(names, runs, strict=True):
+        attempted[name].add(algorithm_key(run))
+    counts = Counter(map(frozenset, attempted.values()))
+    fullest = max(counts, key=lambda keys: (len(keys), counts[keys], sorted(keys)))
+    return [run for name, run in zip(names, runs, strict=True) if attempted[name] == fullest]
 
 
 def usual_setup(runs: Iterable[Run]) -> tuple[str | None, int | None]:

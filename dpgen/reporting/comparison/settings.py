@@ -30,6 +30,11 @@ def dataset_name(dataset: DatasetRecord) -> str:
     return f"{origin.source}-{origin.content[:8]}" if isinstance(origin, Imported) else folder_name(dict(origin.spec))
 
 
+def algorithm_key(run: Run) -> str:
+    """The same for the runs that make one row of a leaderboard."""
+    return run.algorithm.identity
+
+
 def as_json(value: Any) -> str:
     return json.dumps(value, sort_keys=True)
 
@@ -75,12 +80,12 @@ def scenario_names(scenarios: list[Settings]) -> list[str]:
         chosen = dict.fromkeys(["mixture", "mixture.of", *(keys or ["alpha", "clusters", "n", "dim"])])
         return " ".join(f"{key}={shown(scenario[key])}" for key in chosen if scenario.get(key) is not None)
 
-    return _distinct(map(name, scenarios))
+    return distinct(map(name, scenarios))
 
 
 def algorithm_names(algorithms: list[AlgorithmRecord]) -> list[str]:
     """Each name after its preprocessing steps, with the parameters that set it apart from its namesakes."""
-    stems = ["+".join([*(step["name"] for step in each.preprocess), shortened(each.name, 60)]) for each in algorithms]
+    stems = list(map(stem_of, algorithms))
     settings = list(map(parameters_of, algorithms))
 
     def name(stem: str, own: Settings) -> str:
@@ -89,7 +94,11 @@ def algorithm_names(algorithms: list[AlgorithmRecord]) -> list[str]:
         words = ", ".join(f"{key}={shown(own[key])}" for key in keys)
         return f"{stem} ({shortened(words, 80)})" if words else stem
 
-    return _distinct(map(name, stems, settings))
+    return distinct(map(name, stems, settings))
+
+
+def stem_of(algorithm: AlgorithmRecord) -> str:
+    return "+".join([*(step["name"] for step in algorithm.preprocess), shortened(algorithm.name, 60)])
 
 
 def parameters_of(algorithm: AlgorithmRecord) -> Settings:
@@ -98,7 +107,7 @@ def parameters_of(algorithm: AlgorithmRecord) -> Settings:
     return dict(algorithm.parameters) | steps
 
 
-def _distinct(names: Iterable[str]) -> list[str]:
+def distinct(names: Iterable[str]) -> list[str]:
     seen: Counter[str] = Counter()
     numbered = []
     for name in names:

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from matplotlib.figure import Figure
+
+WORSE, BETTER, AT_LEAST = "†", "‡", "≥"
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
+    prominent: bool = False
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,11 @@ class TextTable:
     """A letter for each column: l or r."""
     bold: set[tuple[int, int]] = field(default_factory=set)
     """(row, column)"""
+    stubs: int = 1
+    """How many of the first columns name a row, and so are repeated when the table is split."""
+    caption: str = ""
+    records: list[dict[str, Any]] = field(default_factory=list)
+    """Its numbers, unrounded."""
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,10 @@ import warnings
 from collections.abc import Iterable
 
 import jinja2
-import matplotlib
 from matplotlib.figure import Figure
 
+from dpgen.reporting.charts.canvas import Figures
 from dpgen.reporting.document.blocks import Block
-from dpgen.reporting.document.canvas import STYLE, Figures
 
 DPI = 160
 PIXELS = 100
@@ -25,8 +24,7 @@ def as_html(blocks: Iterable[Block], template: str = "page.html") -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    with matplotlib.rc_context(STYLE):
-        parts = [(type(block).__name__, block) for block in blocks]
+    parts = [(type(block).__name__, block) for block in blocks]
     return environment.get_template(template).render(
         parts=parts, figures=Figures(block for _, block in parts), source=_source, pixels=PIXELS
     )

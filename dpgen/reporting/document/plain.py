@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from dpgen.reporting.document.blocks import Block, Commands, Heading, Paragraph, TextTable
+from dpgen.reporting.document.blocks import BETTER, WORSE, Block, Commands, Heading, Paragraph, TextTable
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -13,13 +13,22 @@ def as_text(blocks: Iterable[Block]) -> str:
     for block in blocks:
         if isinstance(block, TextTable):
             parts.append("\n" + "\n".join("  ".join(line).rstrip() for line in _padded(block)) + "\n")
+            parts += [_wrapped(block.caption)] if block.caption else []
         elif isinstance(block, Paragraph):
-            parts.append(textwrap.fill(block.text, 110, subsequent_indent="  ", break_on_hyphens=False))
+            parts.append(_wrapped(block.text))
     return "\n".join(parts).strip("\n")
 
 
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, 110, subsequent_indent="  ", break_on_hyphens=False)
+
+
 def _padded(table: TextTable) -> list[list[str]]:
-    lines = [table.header, *table.rows]
+    lines = [list(line) for line in [table.header, *table.rows]]
+    for j in range(len(table.header)):  # marks hang to the right, so that the digits stay in line
+        if any(line[j].endswith((WORSE, BETTER)) for line in lines):
+            for line in lines:
+                line[j] += "" if line[j].endswith((WORSE, BETTER)) else " "
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     pads = [str.ljust if side == "l" else str.rjust for side in table.align]
     return [[pad(cell, width) for pad, cell, width in zip(pads, line, widths, strict=True)] for line in lines]
@@ -34,7 +43,7 @@ def as_markdown(blocks: Iterable[Block]) -> str:
             case Paragraph(text):
                 parts.append(_escaped(text))
             case TextTable():
-                parts.append(_markdown_table(block))
+                parts += filter(None, [_escaped(block.caption), _markdown_table(block)])
             case Commands(lines):
                 code = "\n".join(lines)
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])

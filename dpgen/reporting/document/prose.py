@@ -1,68 +1,89 @@
-"""What the report says in words."""
+"""What the leaderboard says in words: the finding, and what limits it."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-import dpgen
 from dpgen.evaluation.records import MARKS
+from dpgen.generation.origin import Twin
 from dpgen.reporting.comparison.matrix import ScoreMatrix
+from dpgen.reporting.comparison.metrics import Metric
 from dpgen.reporting.comparison.ranking import Ranking
-from dpgen.reporting.comparison.statistics import LEVEL
-from dpgen.reporting.comparison.verdicts import Pair
-from dpgen.reporting.wording import counted, listed, number, p_value, shortened
+from dpgen.reporting.comparison.settings import dataset_name
+from dpgen.reporting.comparison.verdicts import MOST_SEEDS, Pair
+from dpgen.reporting.document.blocks import AT_LEAST
+from dpgen.reporting.wording import counted, listed, shortened
 
 
 def scope(matrix: ScoreMatrix) -> str:
-    sizes = np.bincount(matrix.scenario_of)
+    sizes, tracks = np.bincount(matrix.scenario_of), len(set(matrix.track_of))
+    text = f"{counted(len(matrix.algorithms), 'algorithm')} on {counted(len(matrix.datasets), 'dataset')}"
+    if matrix.block_noun != "seed":
+        return text
     seeds = counted(sizes.max(), "seed") if np.ptp(sizes) == 0 else f"{sizes.min():,} to {sizes.max():,} seeds"
-    each = f" ({seeds}{' each' if len(sizes) > 1 else ''})" if matrix.block_noun == "seed" else ""
-    return (
-        f"{counted(len(matrix.algorithms), 'algorithm')} on {counted(len(matrix.datasets), 'dataset')} "
-        f"from {counted(len(sizes), 'scenario')}{each}"
-    )
+    text += f" from {counted(len(sizes), 'scenario')} ({seeds}{' each' if len(sizes) > 1 else ''})"
+    return f"{text} in {tracks} tracks" if tracks > 1 else text
 
 
-def headline(ranking: Ranking) -> str:
-    """Whether the leader's lead is real."""
-    verdicts, noun, (_, leader) = ranking.verdicts, ranking.matrix.block_noun, ranking.ranked[0]
-    pairs = [pair for pair in verdicts.pairs if pair.first is leader]
-    if not pairs:
-        return f"Only {leader.label} was run, so there is nothing to compare it with."
-    where = "across scenarios" if verdicts.over_scenarios else "on these scenarios"
+def findings(ranking: Ranking) -> Iterator[str]:
+    """How the focus, or else the best of each group, compares with the others."""
+    matrix, metric = ranking.matrix, ranking.metric
+    for title, group in ranking.groups.items():
+        for column in (column for column in group if column in ranking.subjects):
+            subject = matrix.algorithms[column]
+            pairs = [pair for pair in ranking.verdicts.pairs if subject in (pair.first, pair.second)]
+            summary, among = ranking.summaries[subject.key], f" among those that {title}" if title else ""
+            mean = f"{'at least ' if summary['lower_bound'] else ''}{metric.shown(summary['mean'])}"
+            if not pairs:
+                yield f"{subject.label} has a mean {metric.title} of {mean}, and is the only one ranked{among}."
+                continue
+            if summary["rank"] > 1:
+                opening = f"ranks {summary['rank']} of {len(group)}{among}, with a mean {metric.title} of {mean}"
+            else:
+                verb = "shares" if sum(ranking.rank(other) == 1 for other in group) > 1 else "has"
+                if any(pair.finding == "unfinished" for pair in pairs):
+                    among += " of those with the fewest unfinished runs"
+                opening = f"{verb} the best mean {metric.title}{among}: {mean}"
+            yield " ".join([f"{subject.label} {opening}.", *_comparisons(ranking, column, pairs)])
+
+
+def _comparisons(ranking: Ranking, column: int, pairs: list[Pair]) -> Iterator[str]:
+    noun, subject = ranking.matrix.block_noun, ranking.matrix.algorithms[column]
+    where = "across scenarios" if ranking.verdicts.over_scenarios else "on these scenarios"
     if len(ranking.matrix.scenarios) == 1:
         where = "on this scenario"
-    sentences = {
-        "better": ("It is better than ", f" {where}."),
-        "never worse": ("It leads ", ", and loses in no scenario."),
-        "unfinished": ("It left fewer runs unfinished than ", "."),
-        "depends": ("Whether it beats ", " depends on the scenario."),
-        "too few": (f"There are too few {noun}s to tell it from ", "."),
-        "alike": ("No difference is seen from ", "."),
+    either = {
+        "depends": "Whether it beats {} depends on the scenario.",
+        "too few": f"There are too few {noun}s to tell it from {{}}.",
+        "one seed": f"There are too few {noun}s to tell it from {{}}.",
+        "alike": f"No difference is seen from {{}}: one so small would take over {MOST_SEEDS:,} {noun}s to show.",
     }
-    shared = ranking.records[1]["rank"] == 1
-    text = f"{leader.label} {'shares' if shared else 'has'} the best mean {ranking.metric.title}"
-    text += " of those with the fewest unfinished runs." if any(p.finding == "unfinished" for p in pairs) else "."
-    for finding, (before, after) in sentences.items():
-        if names := [_rival(pair) for pair in pairs if pair.finding.removeprefix("far ") == finding]:
-            text += f" {before}{listed(names)}{after}"
-    if any(outcomes["missing"] for outcomes in ranking.matrix.outcomes.values()):
-        text += " Some runs are missing, and count against their algorithms: make them, or filter their datasets out."
-    return text
+    ahead = {
+        "better": f"It is better than {{}} {where}.",
+        "never worse": "It leads {}, and loses in no scenario.",
+        "unfinished": "It left fewer runs unfinished than {}.",
+    }
+    behind = {
+        "better": f"It is worse than {{}} {where}.",
+        "never worse": "It is behind {}, and wins in no scenario.",
+        "unfinished": "It left more runs unfinished than {}.",
+    }
+    rivals: dict[str, list[str]] = {form: [] for form in [*ahead.values(), *behind.values(), *either.values()]}
+    for pair in pairs:
+        forms, rival = (ahead, pair.second) if pair.first is subject else (behind, pair.first)
+        advice = {"too few": f" (about {pair.seeds_needed} would do)", "one seed": f" (try {pair.seeds_needed})"}
+        rivals[(forms | either)[pair.finding]].append(rival.label + advice.get(pair.finding, ""))
+    return (form.format(listed(names)) for form, names in rivals.items() if names)
 
 
-def _rival(pair: Pair) -> str:
-    advice = {"too few": f" (about {pair.seeds_needed} would do)", "far too few": f" (try {pair.seeds_needed})"}
-    return pair.second.label + advice.get(pair.finding, "")
-
-
-def counting_rule(matrix: ScoreMatrix) -> str:
-    worst = "0, or as the lowest score on its dataset where that is negative"
-    if matrix.metric.worst == 1:
-        worst = "1"
-    elif matrix.metric.worst is None:
-        worst = f"{number(matrix.worst[0])}, the worst of any run; as it might be worse, fewer such runs rank first"
-    return f"A run that failed, timed out, was skipped or is missing, or whose score is undefined, counts as {worst}."
+def counting_rule(metric: Metric) -> str:
+    if metric.worst is not None:
+        return f"A run that failed, timed out or was skipped, or whose score is undefined, counts as {metric.worst:g}."
+    timeouts = f"A run that timed out counts as its limit, which gives a lower bound ({AT_LEAST}). "
+    return (timeouts if metric.name == "seconds" else "") + (
+        "A run without a value counts as its algorithm's worst. It might be worse still, so fewer unfinished runs "
+        "rank first."
+    )
 
 
 def legend(matrix: ScoreMatrix) -> list[str]:
@@ -70,13 +91,50 @@ def legend(matrix: ScoreMatrix) -> list[str]:
     return [f"{sign} {meaning}." for sign, meaning in marked]
 
 
-def caveats(ranking: Ranking) -> Iterator[str]:
-    """What a reader must know before trusting the leaderboard."""
-    matrix, times = ranking.matrix, ranking.times
-    if matrix.blocks == 1:
-        yield f"One {matrix.block_noun} gives no interval."
+def twins(ranking: Ranking) -> Iterator[str]:
+    """Whose partition is the truth of the twins, and how like the real data they are."""
+    origins = [each.record.origin for each in ranking.matrix.every_dataset]
+    by_truth: dict[str | None, list[Twin]] = {}
+    for origin in origins:
+        if isinstance(origin, Twin):
+            by_truth.setdefault(origin.fitted_by, []).append(origin)
+    for fitted_by, found in by_truth.items():
+        truth = f"the partition that {fitted_by} found in the real data" if fitted_by else "the real data's own classes"
+        yield f"The truth of {counted(len(found), 'twin')} comes from {truth}."
+    if ranking.unranked:
+        names = listed(ranking.matrix.algorithms[column].label for column in ranking.unranked)
+        yield f"That truth favours {names}, so there is no rank and no verdict for or against it."
+
+
+def unshared(ranking: Ranking) -> Iterator[str]:
+    """What was left out so that all algorithms are ranked on the same datasets."""
+    keys = {algorithm.key for algorithm in ranking.matrix.algorithms}
+    total = len({dataset_name(run.dataset) for run in ranking.comparable})
+    if left_out := total - len(ranking.matrix.every_dataset):
+        lacking = [f"{each.label} lacks {count:,}" for each, count in ranking.missing.items() if count]
+        yield (
+            f"Left out, since not every algorithm was run on them: {left_out:,} of the {total:,} datasets "
+            f"({listed(lacking)}). Make those runs, or exclude an algorithm, to rank on more."
+        )
+    if apart := [each.label for each in ranking.missing if each.key not in keys]:
+        yield f"Left out, since they were not run on the datasets that are ranked on: {listed(apart)}."
+
+
+def limits(ranking: Ranking) -> Iterator[str]:
+    """What a reader must know before trusting the finding."""
+    yield from (*twins(ranking), *unshared(ranking), *ranking.left_out)
     if stale := [each.label for _, each in ranking.ranked if each.record.identity in ranking.outdated]:
         yield f"Outdated, since a newer run under another name shows that the code has changed: {listed(stale)}."
+
+
+def small_print(ranking: Ranking) -> Iterator[str]:
+    matrix, times = ranking.matrix, ranking.times
+    if any(run.fit.status != "ok" or matrix.metric.of(run) is None for run in matrix.runs):
+        yield counting_rule(matrix.metric)
+    if any(time.lower_bound for time in times.medians.values()):
+        yield f"A median marked {AT_LEAST} is a lower bound, since runs met their time limit."
+    if matrix.blocks == 1:
+        yield f"One {matrix.block_noun} gives no interval."
     if left_out := len(matrix.every_dataset) - len(matrix.datasets) - len(matrix.one_cluster):
         yield f"Left out: {counted(left_out, 'dataset')} on which {matrix.metric.title} is undefined."
     if 0 < (known := int((~np.isnan(matrix.optimal)).sum())) < len(matrix.datasets):
@@ -89,9 +147,9 @@ def caveats(ranking: Ranking) -> Iterator[str]:
             f"{shortened(str(times.machine), 80)} with {counted(times.threads or 1, 'thread')}, "
             f"on {counted(times.datasets, 'dataset')}."
         )
-    if sampled := [e.label for _, e in ranking.ranked if any(run.fit.fit_rows for run in e.runs)]:
+    if sampled := [each.label for _, each in ranking.ranked if any(run.fit.fit_rows for run in each.runs)]:
         yield f"Fitted on a sample of the rows, on some datasets or all: {listed(sampled)}."
-    stalled = {e.label: sum(run.fit.converged is False for run in e.runs) for _, e in ranking.ranked}
+    stalled = {each.label: sum(run.fit.converged is False for run in each.runs) for _, each in ranking.ranked}
     if counts := [f"{count:,} of {label}" for label, count in stalled.items() if count]:
         yield f"Runs that did not converge are scored as they stand: {listed(counts)}."
 
@@ -101,82 +159,3 @@ def one_cluster(matrix: ScoreMatrix) -> str:
         f"Counted apart: {counted(len(matrix.one_cluster), 'dataset')} with one true cluster, "
         "where one stray row takes ARI from 1 to 0."
     )
-
-
-def units(ranking: Ranking) -> str:
-    """What the tests count as one observation, and so what they speak for."""
-    matrix, verdicts = ranking.matrix, ranking.verdicts
-    if verdicts.over_scenarios:
-        return f"The tests count each of the {len(matrix.scenarios):,} scenarios once, by its mean over its datasets."
-    noun, several = matrix.block_noun, len(matrix.scenarios) > 1
-    text = f"A test across scenarios needs {verdicts.fewest} of them, and these runs have {len(matrix.scenarios)}."
-    if noun == "seed":
-        text += (
-            f" So the tests count each seed once{', by its mean over the scenarios' if several else ''}, "
-            f"and speak only for {'these scenarios' if several else 'this scenario'}."
-        )
-    if matrix.blocks < verdicts.fewest:
-        text += f" With {counted(matrix.blocks, noun)} no difference can be shown: that takes {verdicts.fewest}."
-    return text
-
-
-def reading_the_pairs(ranking: Ranking) -> str:
-    noun = ranking.matrix.block_noun
-    text = (
-        f"A ranks higher. p is Wilcoxon's, and the interval, which is over {noun}s, is not corrected for the "
-        f"number of pairs. A is called better when Holm's p is below {LEVEL} and its lead also holds from "
-        f"{noun} to {noun}."
-    )
-    if ranking.verdicts.over_scenarios:
-        text += (
-            f" A lead that holds from {noun} to {noun} but fails Wilcoxon's test depends on the scenario: it is real "
-            f"on average here, and is not shown to be general. More {noun}s settle only that average."
-        )
-    return text
-
-
-def friedman(ranking: Ranking) -> str:
-    verdicts = ranking.verdicts
-    if not (test := verdicts.friedman):
-        return f"Friedman's test needs three algorithms and two {verdicts.unit}s."
-    verdict = "differ" if test.differ else "are not shown to differ"
-    if test.p < LEVEL and not test.steady:
-        verdict += ", since scenarios share their seeds' luck and the same test over seeds does not pass"
-    return (
-        f"Friedman's test over {counted(len(verdicts.units), verdicts.unit)} gives chi-squared {test.statistic:.2f} "
-        f"on {len(test.ranks) - 1} degrees of freedom, with a p of {p_value(test.p)}: the mean ranks "
-        f"{verdict}. "
-        f"Nemenyi's critical difference is {test.critical_difference:.2f}."
-    )
-
-
-def methods(ranking: Ranking) -> str:
-    matrix, noun = ranking.matrix, ranking.matrix.block_noun
-    parts = [
-        f"We compared {scope(matrix)} by {matrix.metric.title}, with dpgen {dpgen.__version__}.",
-        "A scenario is one choice of the data's settings, and each weighs the same in a mean. Repeats of an "
-        "algorithm on one dataset were averaged, and runs with different parameters were kept apart.",
-        counting_rule(matrix),
-        "Datasets with one true cluster were counted apart.",
-        f"Intervals are 95% t intervals over {noun}s"
-        + (", with all the datasets of one seed taken together, since they share draws." if noun == "seed" else "."),
-    ]
-    if not np.isnan(matrix.optimal).all():
-        parts.append("The Bayes-optimal labels put each row in its most probable cluster under the true parameters.")
-    if ranking.verdicts.pairs:
-        parts += [
-            "Scores were paired by dataset and compared by two-sided Wilcoxon signed-rank tests, with zero "
-            f"differences dropped and Holm's correction over {counted(len(ranking.verdicts.pairs), 'pair')}.",
-            units(ranking),
-            f"An algorithm is called better when that test and a paired t-test over {noun}s, corrected likewise, "
-            f"both favour it at the 5% level. The {noun}s that would do are those that give 80% power, "
-            "were the difference and its spread as observed.",
-        ]
-    if ranking.verdicts.friedman:
-        parts.append("Mean ranks were compared by Friedman's test (tie-corrected, and over seeds too) and Nemenyi's.")
-    if ranking.times.seconds:
-        parts.append(
-            f"Times are medians over datasets on {shortened(ranking.times.machine or 'one machine', 80)}, with "
-            "unfinished runs as the slowest; there is none where half did not finish."
-        )
-    return " ".join(parts)

@@ -7,10 +7,10 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from dpgen.evaluation.records import Run
+from dpgen.reporting.charts.canvas import ChartFigure, drawn, name_of
 from dpgen.reporting.comparison.matrix import AlgorithmRuns, ScoreMatrix
 from dpgen.reporting.comparison.ranking import Ranking
 from dpgen.reporting.document.blocks import Chart
-from dpgen.reporting.document.canvas import ChartFigure, name_of
 from dpgen.reporting.pictures import Projection, draw_points
 from dpgen.reporting.pictures.colours import FAINT
 from dpgen.reporting.pictures.marks import dot_area
@@ -27,11 +27,19 @@ MOST_VALUES = 2 * 10**7
 
 def worst_cases(ranking: Ranking) -> Iterator[Chart]:
     matrix = ranking.matrix
-    for _, algorithm in ranking.ranked:
-        if chosen := _worst(matrix, algorithm):
-            caption = f"{algorithm.label}: {' and '.join(matrix.datasets[row].name for row, _ in chosen)}"
-            draws = [partial(_picture, matrix, algorithm, row, run) for row, run in chosen]
-            yield Chart(caption, {f"worst_{algorithm.name}_{i}": draw for i, draw in enumerate(draws, 1)}, dense=True)
+    figures = {
+        f"worst_{algorithm.name}_{place}": partial(_picture, matrix, algorithm, row, run)
+        for _, algorithm, _ in drawn(ranking)
+        for place, (row, run) in enumerate(_worst(matrix, algorithm), 1)
+    }
+    caption = (
+        "Each algorithm's worst finished runs, measured from the Bayes-optimal score where there is one. Crosses are "
+        f"mistakes and grey is noise. At most {POINTS:,} rows are drawn, in the plane where the clusters spread most."
+    )
+    if any(run.dataset.n * run.dataset.dim > MOST_VALUES for run in matrix.runs):
+        caption += f" Datasets of more than {MOST_VALUES:,} values are passed over."
+    if figures:
+        yield Chart(caption, figures, dense=True)
 
 
 def _worst(matrix: ScoreMatrix, algorithm: AlgorithmRuns) -> list[tuple[int, Run]]:
@@ -45,14 +53,14 @@ def _worst(matrix: ScoreMatrix, algorithm: AlgorithmRuns) -> list[tuple[int, Run
         return value - (best if best is not None else 1 if matrix.metric.bounded else matrix.datasets[entry[0]].k_true)
 
     each = (
-        [
-            (row, run)
-            for run in dataset.finished(algorithm)
-            if run.predictions and run.predictions.exists() and run.dataset.n * run.dataset.dim <= MOST_VALUES
-        ]
+        [(row, run) for run in dataset.finished(algorithm) if _can_be_drawn(run)]
         for row, dataset in enumerate(matrix.datasets)
     )
     return sorted((min(entries, key=merit) for entries in each if entries), key=merit)[:CASES]
+
+
+def _can_be_drawn(run: Run) -> bool:
+    return bool(run.predictions and run.predictions.exists()) and run.dataset.n * run.dataset.dim <= MOST_VALUES
 
 
 def _picture(matrix: ScoreMatrix, algorithm: AlgorithmRuns, row: int, run: Run) -> Figure:

@@ -1,5 +1,6 @@
 """What the report's charts share: their size, and a colour and marker for each algorithm."""
 
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -8,12 +9,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from dpgen.arrays import Floats
 from dpgen.reporting.comparison.matrix import AlgorithmRuns
 from dpgen.reporting.comparison.ranking import Ranking
 from dpgen.reporting.document.blocks import Block, Chart
-from dpgen.reporting.pictures.colours import colours
+from dpgen.reporting.pictures.colours import INK, NOISE, colours
 from dpgen.reporting.pictures.files import NotebookFigure
 from dpgen.reporting.wording import shortened
 
@@ -30,8 +33,10 @@ STYLE: Any = {
     "pdf.fonttype": 42,
 }
 """In force while charts are built, and while they are saved."""
-MOST_DRAWN = 12
-MARKERS = "osD^vP<X>p*h"
+MOST_DRAWN = 20
+MARKERS = "osD^vP<X>p*hd"
+OPTIMAL: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1}
+PANELS_IN_A_ROW = 5
 
 
 class ChartFigure(NotebookFigure):
@@ -46,8 +51,7 @@ class Figures(Mapping[str, Figure]):
     """The figures of some blocks, by name. Each is drawn when it is first asked for."""
 
     def __init__(self, blocks: Iterable[Block]) -> None:
-        with matplotlib.rc_context(STYLE):
-            charts = [block for block in blocks if isinstance(block, Chart)]
+        charts = [block for block in blocks if isinstance(block, Chart)]
         self._draw = {name: draw for chart in charts for name, draw in chart.figures.items()}
         self._drawn: dict[str, Figure] = {}
 
@@ -70,12 +74,18 @@ class Figures(Mapping[str, Figure]):
 
 
 def drawn(ranking: Ranking) -> list[tuple[int, AlgorithmRuns, dict[str, Any]]]:
-    """The leading algorithms, each with its column and its look."""
-    palette = colours(np.arange(MOST_DRAWN))
-    return [
-        (column, algorithm, {"color": colour, "marker": marker, "markersize": 5, "label": " " + name_of(algorithm)})
-        for (column, algorithm), colour, marker in zip(ranking.ranked, palette, MARKERS, strict=False)
-    ]
+    """The leading algorithms and the focus, each with its column and its look."""
+    chosen = ranking.order[:MOST_DRAWN]
+    if ranking.focus is not None and ranking.focus not in chosen:
+        chosen[-1] = ranking.focus
+    algorithms = ranking.matrix.algorithms
+    return [(column, algorithms[column], look_of(i, name_of(algorithms[column]))) for i, column in enumerate(chosen)]
+
+
+def look_of(index: int, label: str) -> dict[str, Any]:
+    """A legend would pass over a label that begins with an underscore."""
+    (colour,) = colours(np.array([index]))
+    return {"color": colour, "marker": MARKERS[index % len(MARKERS)], "markersize": 5, "label": " " + label}
 
 
 def name_of(algorithm: AlgorithmRuns, most: int = 36) -> str:
@@ -91,18 +101,50 @@ def canvas(x: str, y: str, title: str = "", size: tuple[float, float] = (4.8, 3.
     return figure, ax
 
 
+def panels(algorithms: list[AlgorithmRuns], x: str, y: str, sharey: bool = True) -> tuple[Figure, list[Axes]]:
+    """A small panel for each algorithm, under its name."""
+    rows = -(-len(algorithms) // PANELS_IN_A_ROW)
+    columns = -(-len(algorithms) // rows)
+    figure = ChartFigure(figsize=(max(3.2, 0.7 + 1.65 * columns), 0.6 + 1.55 * rows), layout="constrained")
+    axes = figure.subplots(rows, columns, sharey=sharey, squeeze=False).ravel().tolist()
+    for ax in axes[len(algorithms) :]:
+        ax.remove()
+    for ax, algorithm in zip(axes, algorithms, strict=False):
+        ax.set_title(textwrap.fill(name_of(algorithm, 40), 22), size=9)
+        ax.tick_params(labelsize=8)
+    figure.supxlabel(x, size=10)
+    figure.supylabel(y, size=10)
+    return figure, axes[: len(algorithms)]
+
+
+def shade(
+    ax: Axes, values: Floats, texts: list[list[str]], low: float, high: float, origin: Any = "upper"
+) -> AxesImage:
+    """A heat map, with a text in each cell."""
+    image = ax.imshow(values, "Blues", aspect="auto", origin=origin, vmin=low, vmax=high, interpolation="none")
+    ax.set_facecolor(NOISE)
+    for (i, j), value in np.ndenumerate(values):
+        if texts[i][j]:
+            ink = "white" if value - low > 0.6 * (high - low) else INK
+            ax.text(j, i, texts[i][j], ha="center", va="center", size=8, color=ink, in_layout=False)
+    return image
+
+
 def add_legend(figure: Figure, ax: Axes) -> Figure:
-    """Below the axes, in room of its own."""
+    """In room of its own: below the axes, or above panels, which have their common label below."""
+    place: Any = "outside upper right" if figure.get_supxlabel() else "outside lower center"
     labels = ax.get_legend_handles_labels()[1]
-    columns = int(np.clip(68 // (max(map(len, labels)) + 6), 1, 3))
+    if not labels:
+        return figure
+    columns = int(np.clip(68 // (max(map(len, labels)) + 6), 1, 4))
     figure.set_figheight(figure.get_figheight() + 0.2 * -(-len(labels) // columns))
-    figure.legend(loc="outside lower center", ncols=columns, frameon=False, fontsize=9, columnspacing=1)
+    figure.legend(loc=place, ncols=columns, frameon=False, fontsize=9, columnspacing=1)
     return figure
 
 
 def plain_log_ticks(axis: Axis) -> None:
     """The usual ones are written as mathematics, which the style turns off."""
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
-    axis.set_major_formatter("{x:g}")
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    axis.set_major_formatter(lambda x, _: f"{x:,.0f}" if 1 <= x < 1e7 else f"{x:g}")
     axis.set_minor_formatter(NullFormatter())

@@ -1,0 +1,106 @@
+"""Charts of time: against the score, and against the size of the data."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from dpgen.evaluation.records import Run
+from dpgen.reporting.charts.canvas import OPTIMAL, add_legend, canvas, drawn, name_of, plain_log_ticks
+from dpgen.reporting.comparison.ranking import Ranking
+from dpgen.reporting.comparison.settings import swept_keys
+from dpgen.reporting.comparison.times import Times, slope
+from dpgen.reporting.document.blocks import Chart
+from dpgen.reporting.pictures.colours import FAINT
+
+
+def against_score(ranking: Ranking) -> Iterator[Chart]:
+    medians = ranking.times.medians
+    if ranking.metric.name != "seconds" and any(algorithm.key in medians for _, algorithm, _ in drawn(ranking)):
+        caption = f"Mean {ranking.metric.title}, with its 95% interval, against time."
+        if any(time.lower_bound for time in medians.values()):
+            caption += " An arrow marks a lower bound, where runs met their time limit."
+        yield Chart(caption, {"time": partial(_against_score, ranking)})
+
+
+def _against_score(ranking: Ranking) -> Figure:
+    matrix, medians = ranking.matrix, ranking.times.medians
+    figure, ax = canvas("median seconds", f"mean {matrix.metric.title}")
+    for _, algorithm, look in drawn(ranking):
+        time, summary = medians.get(algorithm.key), ranking.summaries[algorithm.key]
+        if time and summary["mean"] is not None:
+            if summary["low"] is not None:
+                ax.vlines(time.seconds, summary["low"], summary["high"], color=look["color"], alpha=0.4)
+            ax.plot(time.seconds, summary["mean"], linestyle="", **look)
+            if time.lower_bound:
+                arrow = {"arrowstyle": "<-", "color": look["color"]}
+                ax.annotate("", (time.seconds, summary["mean"]), (20, 0), textcoords="offset points", arrowprops=arrow)
+    if not np.isnan(matrix.optimal).any():
+        ax.axhline(matrix.estimate(matrix.optimal).mean[0], label="Bayes-optimal", **OPTIMAL)
+    seconds = [max(time.seconds, 1e-6) for time in medians.values()]
+    ax.set(xscale="log", xlim=(min(seconds) / 2, max(seconds) * 3))
+    plain_log_ticks(ax.xaxis)
+    return add_legend(figure, ax)
+
+
+def against_size(ranking: Ranking) -> Iterator[Chart]:
+    """Of every run on the usual machine, since a slow algorithm is seldom run on the largest data."""
+    runs = [run for run in ranking.comparable if run.fit.machine in (None, ranking.times.machine)]
+    specs = {id(run): dict(run.dataset.origin.spec) for run in runs}
+    keys = [key for key in swept_keys(list(specs.values())) if key in ("n", "dim")] if ranking.times.medians else []
+    figures = {}
+    for key in keys:
+        by_size = defaultdict(list)
+        for run in runs:
+            if "source" not in specs[id(run)] and specs[id(run)].get(key):
+                by_size[specs[id(run)][key]].append(run)
+        figures[f"time_by_{key}"] = partial(_against_size, ranking, key, by_size)
+    if figures:
+        caption = (
+            "Median time against size, on logarithmic axes. A slope of 1 is time in proportion to size, and 2 is as "
+            "its square. The slope is fitted to the filled marks. A triangle is a lower bound, where runs met their "
+            "time limit, and a hollow circle was run on another number of threads."
+        )
+        yield Chart(caption, figures)
+
+
+def _against_size(ranking: Ranking, key: str, by_size: dict[int, list[Run]]) -> Figure:
+    times = {size: Times.of(by_size[size]) for size in sorted(by_size)}
+    ((threads, _),) = Counter(times[size].threads for size in reversed(times)).most_common(1)
+    shown, ends = drawn(ranking), []
+    figure, ax = canvas(key, "median seconds", size=(5.6, max(3.3, 0.8 + 0.2 * len(shown))))
+    for _, algorithm, look in shown:
+        points = {size: each.medians[algorithm.key] for size, each in times.items() if algorithm.key in each.medians}
+        if not points:
+            continue
+        ax.plot(list(points), [time.seconds for time in points.values()], color=look["color"], linewidth=1.2)
+        measured = [size for size, time in points.items() if not time.lower_bound and times[size].threads == threads]
+        for size, time in points.items():
+            marker, face = "^" if time.lower_bound else "o", look["color"] if size in measured else "white"
+            ax.plot(size, time.seconds, marker, color=look["color"], markerfacecolor=face, markersize=4.5)
+        fitted = slope(list(measured), [points[size].seconds for size in measured])
+        label = name_of(algorithm, 26) + ("" if fitted is None else f", slope {fitted:z.2f}")
+        ends.append((points[max(points)].seconds, max(points), label, look["color"]))
+    ax.set(xscale="log", yscale="log")
+    plain_log_ticks(ax.xaxis)
+    plain_log_ticks(ax.yaxis)
+    low, high = np.log(ax.get_ylim())
+    ends.sort(key=lambda end: end[0])
+    heights = _spread(
+        np.array([(np.log(end[0]) - low) / (high - low) for end in ends]), 0.17 / (figure.get_figheight() - 0.7)
+    )
+    for (seconds, size, label, colour), height in zip(ends, heights, strict=True):
+        leader = {"arrowstyle": "-", "color": colour, "linewidth": 0.6, "linestyle": ":", "relpos": (0, 0.5)}
+        ax.annotate(
+            label, (size, seconds), (1.06, height), textcoords="axes fraction", va="center", size=9, arrowprops=leader
+        )
+    ax.tick_params(color=FAINT)
+    return figure
+
+
+def _spread(heights: np.ndarray, gap: float) -> np.ndarray:
+    """Rising heights, moved so that they are a gap apart and none is above 1."""
+    steps = gap * np.arange(len(heights))
+    return np.minimum(np.maximum.accumulate(heights - steps), 1 - steps.max(initial=0)) + steps
