@@ -59,6 +59,7 @@ def test_without_a_file_it_only_prints(cli, out):
         ([f"algorithm={NAME}"], 1, 12),
         (["algorithm.n_init=10"], 3, 12),
         (["given_k=false"], 2, 12),
+        (["algorithm!=dbscan,kmeans", "seed!=0"], 1, 8),
     ],
 )
 def test_filters(cli, out, words, algorithms, datasets):
@@ -78,6 +79,9 @@ def test_filters(cli, out, words, algorithms, datasets):
         ("heat_map=[alpha,n]", "unknown swept key 'n'"),
         ("file=r.docx", "must end in"),
         ("-m metric=ari,nca", "cannot be swept"),
+        ("table=pairs", "must end in .tex or .md or .csv"),
+        ("spread=interval", "table=leaderboard"),
+        ("focus=kmaens", "Did you mean 'kmeans'"),
         ("out=.", "holds no runs"),
     ],
 )
@@ -99,8 +103,8 @@ def test_names_stay_text(out, tmp_path):
 
 def test_pdf_has_a_page_for_each_figure(out, tmp_path):
     report(out, tmp_path / "r.pdf", where={"algorithm": NAME, "dim": 2})
-    # Against alpha and against time, clusters found, recovery, and two worst cases.
-    assert len(re.findall(rb"/Type /Page\b", (tmp_path / "r.pdf").read_bytes())) == 6
+    # The leaderboard, against alpha and against time, clusters found, recovery, and two worst cases.
+    assert len(re.findall(rb"/Type /Page\b", (tmp_path / "r.pdf").read_bytes())) == 7
 
 
 def test_charts_show_the_stored_numbers(out):
@@ -109,10 +113,10 @@ def test_charts_show_the_stored_numbers(out):
     ax = figures["by_alpha"].axes[0]
     for line, key in zip(ax.lines, ["ari", "oracle_ari"], strict=True):
         assert line.get_xydata() == pytest.approx(runs.groupby("alpha")[key].mean().reset_index().to_numpy())
-    cells = figures["heat_map_0"].axes[0].images[0].get_array().data
+    cells = figures["heat_map"].axes[0].images[0].get_array().data
     assert cells == pytest.approx(runs.pivot_table("ari", "dim", "alpha").to_numpy())
     found, every = np.sum([bands.get("10-99", [0, 0]) for bands in runs.recovery], axis=0)
-    assert figures["recovery"].axes[0].lines[0].get_ydata()[1] == pytest.approx(found / every)
+    assert figures["recovery"].axes[0].images[0].get_array()[0, 1] == pytest.approx(found / every)
     worst = runs.loc[(runs.ari - runs.oracle_ari).idxmin()]
     assert figures["worst_dbscan_1"].get_suptitle() == f"alpha={worst.alpha:g} dim={worst.dim} seed={worst.seed}"
 
@@ -147,7 +151,7 @@ def test_imported_data_scored_labels_and_twins(cli):
     assert "import file=real.csv" in Path("r.html").read_text()
 
     for seed in range(2):
-        origin = {"of": Path(folder).name}
+        origin = {"of": Path(folder).name, "fit": "0"}
         twin = GivenMixture([[0, 0], [9, 9]], np.array([np.eye(2)] * 2), [0.5, 0.5], "twin", origin)
         dpgen.evaluate(dpgen.load(dpgen.write("datasets", mixture=twin, n=40, seed=seed)), KMeans())
     cli("report", "mixture=twin", "file=r.md")
@@ -182,7 +186,7 @@ def test_the_page_in_chromium_on_a_desktop_and_a_phone(out, tmp_path):
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     desktop, phone = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
     for seen in (desktop, phone):
-        assert (seen["overflow"], seen["others"], seen["images"]) == (0, 0, [True] * 17)
+        assert (seen["overflow"], seen["others"], seen["images"]) == (0, 0, [True] * 14)
         assert NAME in seen["cells"] and any("ValueError: <script>no</script>" in c for c in seen["cells"])
 
 
@@ -195,3 +199,30 @@ def test_the_commands_run_a_renamed_algorithm_again(cli):
         assert cli(*shlex.split(line)[3:]).code == 0, line
     before, after = ({run.relative_to(root) for run in Path(root).glob("*/runs/*")} for root in ("before", "datasets"))
     assert before == after and len(after) == 2
+
+
+def test_one_table_and_separate_figures(cli, out):
+    words = ["table=leaderboard", "metric=[ari,nca]", "focus=dbscan", "algorithm=kmeans,dbscan", "dim=2"]
+    ran = cli("report", f"out={out}", *words, "file=means.tex", "figures=figures", "figure_format=svg")
+    assert ran.code == 0 and "±" in ran.out and r"\label{tab:means}" in Path("means.tex").read_text()
+    assert {"leaderboard.svg", "by_alpha.svg", "worst_kmeans_1.svg"} < {path.name for path in Path("figures").iterdir()}
+
+
+def test_what_cannot_be_read_is_named_and_skipped(cli, out):
+    shutil.copytree(out, "datasets")
+    damaged = next(Path("datasets").glob("*/runs/dbscan*/run.json"))
+    damaged.write_text("{")
+    (damaged.parents[1] / ".ipynb_checkpoints").mkdir()
+    ran = cli("report")
+    assert ran.code == 0 and damaged.parent.name in "".join(ran.out.split()) and "on 11 datasets" in ran.out
+
+
+def test_the_calls_of_a_report_from_python_make_the_same_runs_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    algorithms = {"one start": {"name": "kmeans", "n_init": 1}, "birch": {"_target_": "sklearn.cluster.Birch"}}
+    runs = dpgen.benchmark({"n": 40, "alpha": [2, 4], "base.sigma": 0.5}, algorithms, repeats=2)
+    report(runs, "r.md")
+    Path("datasets").rename("before")
+    exec(Path("r.md").read_text().partition("```python\n")[2].removesuffix("```\n"), {})
+    before, after = ({run.relative_to(root) for run in Path(root).glob("*/runs/*")} for root in ("before", "datasets"))
+    assert before == after and len(after) == 8

@@ -8,7 +8,8 @@ SHOWN = {
     "dpgen.plot(data)": "image/png",
     "dpgen.gallery(2, n=20, draws=1)": "image/png",
     "board": "text/html",
-    "board.figures['clusters_0']": "image/png",
+    "board.table()": "text/html",
+    "board.figures['leaderboard']": "image/png",
 }
 
 

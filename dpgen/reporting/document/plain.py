@@ -47,7 +47,7 @@ def as_markdown(blocks: Iterable[Block]) -> str:
             case Commands(lines):
                 code = "\n".join(lines)
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-                parts.append(f"{fence}bash\n{code}\n{fence}")
+                parts.append(f"{fence}{'python' if lines[0].startswith('import ') else 'bash'}\n{code}\n{fence}")
     return "\n\n".join(parts) + "\n"
 
 
