@@ -11,6 +11,7 @@ from typing import Any
 from dpgen.checks import one_of
 from dpgen.errors import SpecError
 from dpgen.evaluation.records import Run
+from dpgen.exchange.spreadsheet import escape_formula
 from dpgen.reporting.charts.canvas import Figures
 from dpgen.reporting.charts.sweeps import heat_map_keys
 from dpgen.reporting.comparison.metrics import metric_names
@@ -142,7 +143,6 @@ def as_csv(records: list[dict[str, Any]]) -> str:
 
 
 def _cell(value: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from taking a name for a formula."""
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
-    return "'" + value if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return escape_formula(value) if isinstance(value, str) else value

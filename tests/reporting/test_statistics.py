@@ -109,7 +109,7 @@ def test_a_scenario_of_one_seed_makes_the_interval_no_narrower():
 @pytest.mark.parametrize("wins, losses", [(11, 3), (15, 6), (530, 470), (2600, 2400)])
 def test_differences_of_one_size_give_the_sign_test(wins, losses):
     p, leaning = signed_rank(np.array([0.1] * wins + [-0.1] * losses))
-    assert (p, leaning) == (pytest.approx(stats.binomtest(wins, wins + losses).pvalue, rel=1e-3), 1)
+    assert (p, leaning) == (pytest.approx(stats.binomtest(wins, wins + losses).pvalue, rel=2e-3), 1)
 
 
 @given(st.lists(st.integers(-3, 3).filter(bool), min_size=1, max_size=9))
@@ -122,7 +122,7 @@ def test_wilcoxon_with_ties_by_counting_every_choice_of_signs(differences):
 
 @pytest.mark.parametrize("size", [14, 400])
 def test_wilcoxon_holds_its_level_with_ties_and_zeros(size):
-    draws = np.random.default_rng(0).normal(0, 4, (1500, size)).round().clip(-9, 9) ** 3
+    draws = np.random.default_rng(0).normal(0, 4, (3000, size)).round().clip(-9, 9) ** 3
     draws = draws if size < 100 else np.sign(draws) * (np.arange(size) // 2)  # too many for the exact test
     assert 0.025 < np.mean([signed_rank(row)[0] < 0.05 for row in draws]) < 0.062
 

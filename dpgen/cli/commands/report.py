@@ -8,7 +8,6 @@ from dpgen.evaluation.rows import Row
 from dpgen.reporting.comparison.selection import as_filters
 from dpgen.reporting.report import report, report_path, write_report
 
-
 KEYS = ("metric", "focus", "heat_map", "table", "spread", "digits", "figures", "figure_format")
 
 

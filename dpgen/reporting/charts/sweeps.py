@@ -179,7 +179,7 @@ def _by_setting(ranking: Ranking, key: SweptKey) -> Figure:
             ax.plot(key.places, others, "-" if key.is_numeric else "_", color="#d5d5d5", linewidth=0.7, zorder=0)
             key.draw(ax, points[:, column], look | {"label": None, "markersize": 4})
     for ax in axes:
-        label = "Bayes-optimal" if ax is axes[0] else None
+        label = "Bayes-optimal" if ax is axes[0] else ""
         if any(known) and key.is_numeric:
             ax.plot(key.places, optimal, label=label, **OPTIMAL)
         elif any(known):

@@ -105,7 +105,8 @@ class Ranking:
 
     @cached_property
     def scenarios(self) -> dict[str, "Ranking"]:
-        matrix, runs = self.matrix, defaultdict(list)
+        matrix = self.matrix
+        runs: dict[int, list[Run]] = defaultdict(list)
         for scenario, dataset in zip(matrix.scenario_of, matrix.datasets, strict=True):
             runs[scenario] += dataset.runs
         return {matrix.scenario_names[i]: self.part(runs[i]) for i in self.scenario_order}

@@ -1,6 +1,6 @@
 """The parts of a report, whatever its format. All their text is plain, and each format escapes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,7 +45,7 @@ class Chart:
     """One subject, in figures that stand side by side where there is room."""
 
     caption: str
-    figures: dict[str, Callable[[], Figure]]
+    figures: Mapping[str, Callable[[], Figure]]
     """What draws each, by its name."""
     dense: bool = False
     """They hold so many points that pixels take less room."""

@@ -23,7 +23,7 @@ def summary(ranking: Ranking, metrics: list[str], notes: list[str]) -> Iterator[
     """What is printed. ``metrics`` are shown side by side, if there are several."""
     matrix = ranking.matrix
     if matrix.datasets:
-        yield from (Paragraph(prose.scope(matrix) + "."), *leaderboards(ranking))
+        yield from [Paragraph(prose.scope(matrix) + "."), *leaderboards(ranking)]
         yield from map(Paragraph, [*prose.findings(ranking), *prose.legend(matrix), *prose.small_print(ranking)])
         yield from [metrics_table(ranking, metrics, CellFormat())] if len(metrics) > 1 else []
         yield from [tracks_table(ranking, CellFormat("none"))] if ranking.tracks else []
@@ -34,41 +34,41 @@ def summary(ranking: Ranking, metrics: list[str], notes: list[str]) -> Iterator[
 def _one_cluster(ranking: Ranking) -> Iterator[Block]:
     matrix = ranking.matrix
     if matrix.one_cluster:
-        yield from (Paragraph(prose.one_cluster(matrix)), tables.one_cluster_table(ranking))
+        yield from [Paragraph(prose.one_cluster(matrix)), tables.one_cluster_table(ranking)]
         yield from map(Paragraph, [] if matrix.datasets else prose.legend(matrix))
 
 
 def track_leaderboards(ranking: Ranking) -> Iterator[Block]:
     for track, part in ranking.tracks.items():
-        yield from (Heading(f"Track {track}"), *map(Paragraph, prose.findings(part)), *leaderboards(part))
+        yield from [Heading(f"Track {track}"), *map(Paragraph, prose.findings(part)), *leaderboards(part)]
 
 
 def whole_report(ranking: Ranking, metrics: list[str], notes: list[str], heat_map: Sequence[str]) -> Iterator[Block]:
     """A format without figures passes over the charts, and the headings that have nothing else under them."""
     matrix = ranking.matrix
     if not matrix.datasets:
-        yield from (Heading("Leaderboard"), *summary(ranking, metrics, notes))
+        yield from [Heading("Leaderboard"), *summary(ranking, metrics, notes)]
     else:
         yield from (Paragraph(finding, prominent=True) for finding in prose.findings(ranking))
-        yield from (overall.leaderboard(ranking), *map(Paragraph, [*prose.limits(ranking), *notes]))
-        yield from (Heading("Leaderboard"), Paragraph(prose.scope(matrix) + "."), *leaderboards(ranking))
+        yield from [overall.leaderboard(ranking), *map(Paragraph, [*prose.limits(ranking), *notes])]
+        yield from [Heading("Leaderboard"), Paragraph(prose.scope(matrix) + "."), *leaderboards(ranking)]
         yield from map(Paragraph, prose.legend(matrix))
         yield from [metrics_table(ranking, metrics, CellFormat())] if len(metrics) > 1 else []
         yield from [tracks_table(ranking, CellFormat("none"))] if ranking.tracks else []
         yield from track_leaderboards(ranking)
-        yield from (Heading("By scenario"), *sweeps.by_setting(ranking, heat_map), tables.scenario_table(ranking))
-        yield from (Heading("By parameter"), *sweeps.by_parameter(ranking))
-        yield from (Heading("Time"), *times.against_score(ranking), *times.against_size(ranking))
-        yield from (Heading("Are the differences real?"), *_tests(ranking))
-        yield from (Heading("Clusters"), overall.clusters_found(ranking), *overall.recovery(ranking))
-        yield from (Heading("Worst cases"), *worst_cases(ranking))
-        yield from (Heading("Notes"), *map(Paragraph, prose.small_print(ranking)), *_one_cluster(ranking))
+        yield from [Heading("By scenario"), *sweeps.by_setting(ranking, heat_map), tables.scenario_table(ranking)]
+        yield from [Heading("By parameter"), *sweeps.by_parameter(ranking)]
+        yield from [Heading("Time"), *times.against_score(ranking), *times.against_size(ranking)]
+        yield from [Heading("Are the differences real?"), *_tests(ranking)]
+        yield from [Heading("Clusters"), overall.clusters_found(ranking), *overall.recovery(ranking)]
+        yield from [Heading("Worst cases"), *worst_cases(ranking)]
+        yield from [Heading("Notes"), *map(Paragraph, prose.small_print(ranking)), *_one_cluster(ranking)]
         if len(ranking.order) > MOST_DRAWN:
             yield Paragraph(f"Charts show {MOST_DRAWN} algorithms at most, from the top of the leaderboard.")
     if (failures := tables.failure_table(ranking)).rows:
-        yield from (Heading("Failures"), failures)
+        yield from [Heading("Failures"), failures]
     if matrix.datasets:
-        yield from (Heading("Methods"), Paragraph(methods.methods(ranking)))
+        yield from [Heading("Methods"), Paragraph(methods.methods(ranking))]
 
 
 def _tests(ranking: Ranking) -> Iterator[Block]:
