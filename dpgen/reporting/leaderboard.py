@@ -89,10 +89,10 @@ class Leaderboard:
         return [*prose.limits(self.ranking), *self.notes]
 
     def summary(self) -> list[Block]:
-        return list(contents.summary(self.ranking, self.metrics, self.notes))
+        return contents.summary(self.ranking, self.metrics, self.notes)
 
     def sections(self, heat_map: Sequence[str] = ()) -> list[Block]:
-        return list(contents.whole_report(self.ranking, self.metrics, self.notes, heat_map or self.heat_map))
+        return contents.whole_report(self.ranking, self.metrics, self.notes, heat_map or self.heat_map)
 
     def text(self) -> str:
         return as_text(self.summary())

@@ -186,7 +186,7 @@ def test_the_page_in_chromium_on_a_desktop_and_a_phone(out, tmp_path):
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     desktop, phone = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
     for seen in (desktop, phone):
-        assert (seen["overflow"], seen["others"], seen["images"]) == (0, 0, [True] * 14)
+        assert (seen["overflow"], seen["others"], seen["images"]) == (0, 0, [True] * 15)
         assert NAME in seen["cells"] and any("ValueError: <script>no</script>" in c for c in seen["cells"])
 
 

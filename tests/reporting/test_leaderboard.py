@@ -57,7 +57,11 @@ def test_a_timeout_is_the_slowest():
     runs = [run("a", 1, seed=seed, seconds=seconds, machine="m") for seed, seconds in enumerate([1, 3])]
     runs.append(run("a", None, seed=2, status="timeout", timeout=20))
     assert board(runs)["a"]["seconds"] == 3
-    assert [board(runs, "seconds")["a"][key] for key in ("mean", "lower_bound", "high")] == [pytest.approx(8), True, None]
+    assert [board(runs, "seconds")["a"][key] for key in ("mean", "lower_bound", "high")] == [
+        pytest.approx(8),
+        True,
+        None,
+    ]
     assert "≥ 8.00" in Leaderboard(runs, "seconds").text() and "≥ 11.5" in Leaderboard(runs[1:]).text()
     with pytest.raises(SpecError, match="no run has a value"):
         board(runs[2:], "seconds")

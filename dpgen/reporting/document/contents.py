@@ -19,56 +19,59 @@ def leaderboards(ranking: Ranking) -> Iterator[Block]:
         yield tables.leaderboard_table(ranking, group + ranking.unranked if title == groups[-1][0] else group)
 
 
-def summary(ranking: Ranking, metrics: list[str], notes: list[str]) -> Iterator[Block]:
+def summary(ranking: Ranking, metrics: list[str], notes: list[str]) -> list[Block]:
     """What is printed. ``metrics`` are shown side by side, if there are several."""
     matrix = ranking.matrix
+    blocks: list[Block] = []
     if matrix.datasets:
-        yield from [Paragraph(prose.scope(matrix) + "."), *leaderboards(ranking)]
-        yield from map(Paragraph, [*prose.findings(ranking), *prose.legend(matrix), *prose.small_print(ranking)])
-        yield from [metrics_table(ranking, metrics, CellFormat())] if len(metrics) > 1 else []
-        yield from [tracks_table(ranking, CellFormat("none"))] if ranking.tracks else []
-    yield from _one_cluster(ranking)
-    yield from map(Paragraph, [*prose.limits(ranking), *notes])
+        blocks += [Paragraph(prose.scope(matrix) + "."), *leaderboards(ranking)]
+        blocks += map(Paragraph, [*prose.findings(ranking), *prose.legend(matrix), *prose.small_print(ranking)])
+        blocks += _side_by_side(ranking, metrics)
+    return [*blocks, *_one_cluster(ranking), *map(Paragraph, [*prose.limits(ranking), *notes])]
+
+
+def _side_by_side(ranking: Ranking, metrics: list[str]) -> Iterator[Block]:
+    if len(metrics) > 1:
+        yield metrics_table(ranking, metrics, CellFormat())
+    if ranking.tracks:
+        yield tracks_table(ranking, CellFormat("none"))
 
 
 def _one_cluster(ranking: Ranking) -> Iterator[Block]:
     matrix = ranking.matrix
     if matrix.one_cluster:
-        yield from [Paragraph(prose.one_cluster(matrix)), tables.one_cluster_table(ranking)]
+        yield Paragraph(prose.one_cluster(matrix))
+        yield tables.one_cluster_table(ranking)
         yield from map(Paragraph, [] if matrix.datasets else prose.legend(matrix))
 
 
-def track_leaderboards(ranking: Ranking) -> Iterator[Block]:
+def track_leaderboards(ranking: Ranking) -> list[Block]:
+    blocks: list[Block] = []
     for track, part in ranking.tracks.items():
-        yield from [Heading(f"Track {track}"), *map(Paragraph, prose.findings(part)), *leaderboards(part)]
+        blocks += [Heading(f"Track {track}"), *map(Paragraph, prose.findings(part)), *leaderboards(part)]
+    return blocks
 
 
-def whole_report(ranking: Ranking, metrics: list[str], notes: list[str], heat_map: Sequence[str]) -> Iterator[Block]:
-    """A format without figures passes over the charts, and the headings that have nothing else under them."""
-    matrix = ranking.matrix
+def whole_report(ranking: Ranking, metrics: list[str], notes: list[str], heat_map: Sequence[str]) -> list[Block]:
+    """Some headings may have nothing under them."""
+    matrix, failures = ranking.matrix, tables.failure_table(ranking)
+    failed: list[Block] = [Heading("Failures"), failures] if failures.rows else []
     if not matrix.datasets:
-        yield from [Heading("Leaderboard"), *summary(ranking, metrics, notes)]
-    else:
-        yield from (Paragraph(finding, prominent=True) for finding in prose.findings(ranking))
-        yield from [overall.leaderboard(ranking), *map(Paragraph, [*prose.limits(ranking), *notes])]
-        yield from [Heading("Leaderboard"), Paragraph(prose.scope(matrix) + "."), *leaderboards(ranking)]
-        yield from map(Paragraph, prose.legend(matrix))
-        yield from [metrics_table(ranking, metrics, CellFormat())] if len(metrics) > 1 else []
-        yield from [tracks_table(ranking, CellFormat("none"))] if ranking.tracks else []
-        yield from track_leaderboards(ranking)
-        yield from [Heading("By scenario"), *sweeps.by_setting(ranking, heat_map), tables.scenario_table(ranking)]
-        yield from [Heading("By parameter"), *sweeps.by_parameter(ranking)]
-        yield from [Heading("Time"), *times.against_score(ranking), *times.against_size(ranking)]
-        yield from [Heading("Are the differences real?"), *_tests(ranking)]
-        yield from [Heading("Clusters"), overall.clusters_found(ranking), *overall.recovery(ranking)]
-        yield from [Heading("Worst cases"), *worst_cases(ranking)]
-        yield from [Heading("Notes"), *map(Paragraph, prose.small_print(ranking)), *_one_cluster(ranking)]
-        if len(ranking.order) > MOST_DRAWN:
-            yield Paragraph(f"Charts show {MOST_DRAWN} algorithms at most, from the top of the leaderboard.")
-    if (failures := tables.failure_table(ranking)).rows:
-        yield from [Heading("Failures"), failures]
-    if matrix.datasets:
-        yield from [Heading("Methods"), Paragraph(methods.methods(ranking))]
+        return [Heading("Leaderboard"), *summary(ranking, metrics, notes), *failed]
+    blocks: list[Block] = [Paragraph(finding, prominent=True) for finding in prose.findings(ranking)]
+    blocks += [overall.leaderboard(ranking), *map(Paragraph, [*prose.limits(ranking), *notes])]
+    blocks += [Heading("Leaderboard"), Paragraph(prose.scope(matrix) + "."), *leaderboards(ranking)]
+    blocks += [*map(Paragraph, prose.legend(matrix)), *_side_by_side(ranking, metrics), *track_leaderboards(ranking)]
+    blocks += [Heading("By scenario"), *sweeps.by_setting(ranking, heat_map), tables.scenario_table(ranking)]
+    blocks += [Heading("By parameter"), *sweeps.by_parameter(ranking)]
+    blocks += [Heading("Time"), *times.against_score(ranking), *times.against_size(ranking)]
+    blocks += [Heading("Are the differences real?"), *_tests(ranking)]
+    blocks += [Heading("Clusters"), overall.clusters_found(ranking), *overall.recovery(ranking)]
+    blocks += [Heading("Worst cases"), *worst_cases(ranking)]
+    blocks += [Heading("Notes"), *map(Paragraph, prose.small_print(ranking)), *_one_cluster(ranking)]
+    if len(ranking.order) > MOST_DRAWN:
+        blocks.append(Paragraph(f"Charts show {MOST_DRAWN} algorithms at most, from the top of the leaderboard."))
+    return [*blocks, *failed, Heading("Methods"), Paragraph(methods.methods(ranking))]
 
 
 def _tests(ranking: Ranking) -> Iterator[Block]:
