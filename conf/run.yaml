@@ -16,6 +16,7 @@
 #                    your own: algorithm._target_=module.Class, or
 #                    algorithm=command algorithm.run='Rscript fit.R {input} {output}'
 #   preprocess=      steps before the algorithm, as [standardize,pca]
+#   tune=            also tune the algorithm, with so many trials on other data
 #   timeout=         seconds after which a fit is stopped
 #   plot=false       true also saves a picture of the answer beside the truth
 # <common keys>
@@ -39,5 +40,6 @@ defaults:
 
 data: null
 preprocess: null
+tune: null
 timeout: null
 plot: false

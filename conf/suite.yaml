@@ -11,6 +11,7 @@
 #   metric=ari       or ami, nca, accuracy
 #   file=            also save the leaderboard and its tests, as .md, .tex or .csv
 #   preprocess=      steps before the algorithm, as [standardize,pca]
+#   tune=            also tune the algorithm, with so many trials on other data
 #   timeout=120      seconds after which a fit is stopped
 # <common keys>
 
@@ -25,4 +26,5 @@ scenario: null
 metric: ari
 file: null
 preprocess: null
+tune: null
 timeout: 120

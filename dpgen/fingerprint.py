@@ -133,6 +133,8 @@ class Snapshot:
             return ["set", *sorted(self._hash(item) or "" for item in value)]
         if isinstance(value, np.random.Generator) and _is_unseeded(value):
             return b"unseeded"
+        if value is np.random.mtrand._rand:  # NumPy's global state, which every scipy.stats distribution holds
+            return b"global state"
         if isinstance(value, CodeType):
             self.texts.update(value.co_names)
             self.modules.update(_imports(value))

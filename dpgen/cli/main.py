@@ -70,7 +70,8 @@ def _execute(options: argparse.Namespace) -> int:
             jobs = [part for job in jobs for part in command.split(job)]
         outcomes, stdout = [], sys.stdout
         with redirect_stdout(sys.stderr if as_json else stdout):  # a user's own code may print
-            for outcome in run_jobs(invocation, jobs, command.tasks):
+            tasks_of = command.planner(jobs) if hasattr(command, "planner") else command.tasks
+            for outcome in run_jobs(invocation, jobs, tasks_of):
                 outcomes.append(outcome)
                 if as_json:
                     print(json.dumps(outcome.row, allow_nan=False), file=stdout, flush=True)

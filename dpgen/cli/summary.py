@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from dpgen.cli.job import Outcome
 from dpgen.cli.terminal import table
-from dpgen.evaluation.records import MARKS, Run
+from dpgen.evaluation.records import MARKS, Run, Tuning
 from dpgen.evaluation.scores import all_scores
 
 Column = Callable[[Run], float | None]
@@ -16,7 +16,8 @@ MOST_SIZES = 20
 
 def show_scores(outcomes: list[Outcome]) -> str:
     runs = [outcome.run for outcome in outcomes if outcome.run]
-    if outcomes[0].job.swept or len({outcome.row["algorithm"] for outcome in outcomes}) < len(outcomes):
+    algorithms = {(outcome.row["algorithm"], outcome.row["tuned"] is None) for outcome in outcomes}
+    if outcomes[0].job.swept or len(algorithms) < len(outcomes):
         return "\n".join([*_sweep(outcomes, runs), *_legend(runs), *_reuse_notes(runs), *unseen_notes(runs)])
     if not runs:
         return f"failed: {outcomes[0].row['reason']}"
@@ -83,7 +84,8 @@ def _marks(runs: list[Run]) -> list[tuple[str, str]]:
 
 
 def _name(runs: list[Run]) -> str:
-    return runs[0].algorithm.name + "".join(sign for sign, _ in _marks(runs))
+    tuned = " (tuned)" if runs[0].tuning else ""
+    return runs[0].algorithm.name + tuned + "".join(sign for sign, _ in _marks(runs))
 
 
 def _legend(runs: list[Run]) -> list[str]:
@@ -106,7 +108,20 @@ def _remarks(outcome: Outcome) -> list[str]:
         notes.append("~ marks a Bayes-optimal ARI that was estimated on a sample of the rows")
     warned = [f"warning: {text.splitlines()[0]}" for text in run.fit.warnings] if run else []
     fault = [] if row["status"] == "ok" else [f"{row['status']}: {row['reason']}"]
-    return [*fault, *(f"note: {note}" for note in notes), *warned]
+    return [
+        *fault,
+        *(f"note: {note}" for note in notes),
+        *warned,
+        *([_choice(run.tuning)] if run and run.tuning else []),
+    ]
+
+
+def _choice(tuning: Tuning) -> str:
+    if not tuning.curve:
+        return "there was nothing to tune"
+    chosen = " ".join(f"{key}={value}" for key, value in tuning.parameters.items()) or "the defaults"
+    data = f"{len(tuning.seeds)} other seeds" if tuning.seeds else f"{len(tuning.datasets):,} other datasets"
+    return f"{len(tuning.curve):,} trials on {data} chose {chosen}"
 
 
 def _reuse_notes(runs: list[Run]) -> list[str]:
@@ -129,7 +144,7 @@ def unseen_notes(runs: Iterable[Run]) -> list[str]:
 def _sweep(outcomes: list[Outcome], runs: list[Run]) -> list[str]:
     keys = [key for key in outcomes[0].job.swept if key not in ("seed", "algorithm")]
     columns, lines, remarks = _columns(runs), [], []
-    for (*setting, choice), group in _by_setting(outcomes, keys).items():
+    for (*setting, choice, _), group in _by_setting(outcomes, keys).items():
         its = [outcome.run for outcome in group if outcome.run]
         name, done = _name(its) if its else choice, [run for run in its if run.ok]
         lines.append([*setting, name, f"{len(done)}/{len(group)}", *_mean_cells(done, columns)])
@@ -149,7 +164,7 @@ def _by_setting(outcomes: list[Outcome], keys: list[str]) -> dict[tuple[str, ...
         choice = job.typed.get("algorithm", "-") if "algorithm" in job.config else outcome.row["algorithm"] or "-"
         # Overlapping seeds, as in seed=0,1 repeats=2, name one run twice; it counts once.
         which = (run.dataset.folder, run.seed) if run else index
-        settings[*(str(job.swept[key]) for key in keys), choice][which] = outcome
+        settings[*(str(job.swept[key]) for key in keys), choice, "tuned" if run and run.tuning else ""][which] = outcome
     return {setting: list(group.values()) for setting, group in settings.items()}
 
 

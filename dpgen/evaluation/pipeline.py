@@ -15,7 +15,7 @@ from dpgen.evaluation import dependencies
 from dpgen.evaluation.algorithms import Algorithm, CannotRun
 from dpgen.evaluation.algorithms.foreign import adapt
 from dpgen.evaluation.measurement import Package
-from dpgen.evaluation.records import AlgorithmRecord, now
+from dpgen.evaluation.records import AlgorithmRecord, Tuning, now
 from dpgen.evaluation.steps import Step
 from dpgen.fingerprint import Snapshot, is_importable, is_library
 from dpgen.plugins import arguments_for, construct, create, is_builtin, locate, name_of, registered, settings_of
@@ -34,6 +34,14 @@ class Pipeline:
     """What tables call it, if not the algorithm's own name."""
     version: str | None = None
     """The user's word that what dpgen cannot see has not changed."""
+    search_space: Any = None
+    """The user's, in place of the algorithm's own."""
+    fixed: frozenset[str] = frozenset()
+    """The parameters that the user set by name. Tuning leaves them out of the algorithm's own search space."""
+    is_trial: bool = False
+    tuning: Tuning | None = None
+    tuned_from: AlgorithmRecord | None = None
+    """With ``tuning``: the algorithm before it, which is what tables show."""
     created: str = field(default_factory=now)
     _looked_up: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -51,6 +59,8 @@ class Pipeline:
             unseen = unseen or dependencies.unseen_in(snapshot)
         if self.version is not None:
             depends_on["version"] = self.version
+        if self.tuned_from:
+            return replace(self.tuned_from, depends_on=depends_on, unseen=unseen)
         preprocess = tuple({"name": name_of(step)} | settings_of(step) for step in self.steps)
         return replace(
             record, name=self.name or record.name, preprocess=preprocess, depends_on=depends_on, unseen=unseen
@@ -102,9 +112,11 @@ def as_pipeline(
     """From a built-in's name, an estimator, a function, or a config node.
 
     A node is ``{"name": "kmeans", "n_init": 1}``, or has a ``_target_``; its ``name`` is then what tables call it.
+    A node may also hold a ``version``, and a ``search_space`` for tuning.
     """
     if isinstance(algorithm, Pipeline):
         return algorithm
+    space, fields = None, {}
     if algorithm is None or isinstance(algorithm, str):
         algorithm = {"name": DEFAULT_ALGORITHM if algorithm is None else algorithm}
     if isinstance(algorithm, Mapping):
@@ -116,6 +128,7 @@ def as_pipeline(
         else:
             raise SpecError("algorithm needs a _target_, such as sklearn.cluster.Birch")
         name, version = fields.pop("name", None) or name, fields.pop("version", version)
+        space = fields.pop("search_space", None)
         arguments = arguments_for("algorithm", target, fields)
         is_adapter = inspect.isclass(target) and Algorithm in target.__mro__
         algorithm = construct("algorithm", target, arguments) if is_adapter else adapt(target, arguments)
@@ -125,4 +138,5 @@ def as_pipeline(
         preprocess if isinstance(preprocess, list | tuple) else [] if preprocess in (None, "none") else [preprocess]
     )
     steps = tuple(create("step", step, key="preprocess") for step in listed)
-    return Pipeline(algorithm, steps, None if name is None else str(name), None if version is None else str(version))
+    name, version = (None if text is None else str(text) for text in (name, version))
+    return Pipeline(algorithm, steps, name, version, space, frozenset(fields))

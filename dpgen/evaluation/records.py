@@ -43,6 +43,40 @@ def now() -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Search:
+    """How an algorithm is to be tuned."""
+
+    trials: int
+    """The budget. The first trial is the algorithm as it was given."""
+    seeds: int = 3
+    """How many datasets are generated to tune on, for each setting of the dataset keys."""
+    metric: str = "ari"
+    space: Mapping[str, Any] | None = None
+    """The ``search_space`` that the user gave in place of the algorithm's own."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """What a search chose for one dataset, and on which other data."""
+
+    parameters: Mapping[str, Any]
+    """The chosen values. Empty if no trial beat the first."""
+    seeds: tuple[int, ...] = ()
+    """Of the datasets that were generated to tune on."""
+    datasets: tuple[str, ...] = ()
+    """The folder names of all that it was tuned on."""
+    curve: tuple[float, ...] = ()
+    """The best mean score on those after each trial. It ends before the budget if every setting has been tried."""
+    space: Mapping[str, Any] = field(default_factory=dict)
+    """What the trials were drawn from, at this dataset's size."""
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "Tuning":
+        values: dict[str, Any] = {key: tuple(it) if isinstance(it, list) else it for key, it in fields.items()}
+        return cls(**values)
+
+
+@dataclass(frozen=True, kw_only=True)
 class AlgorithmRecord:
     """An algorithm with its effective settings, and the version of all that it ran on."""
 
@@ -62,10 +96,16 @@ class AlgorithmRecord:
     ``file X`` and environment ``variable X`` that the fit used."""
     unseen: str | None = None
     """Why dpgen cannot see all that the fit depends on. Unless it has a ``version``, it then runs every time."""
+    search: Search | None = None
+    """Set for a tuned algorithm. ``parameters`` are then those that it started from; see ``Run.tuning``."""
 
     @cached_property
     def identity(self) -> str:
-        """The same for every version of one algorithm with one choice of settings."""
+        """The same for every version of one algorithm with one choice of settings, or with one way to tune them."""
+        return digest([self.untuned_identity, vars(self.search)]) if self.search else self.untuned_identity
+
+    @cached_property
+    def untuned_identity(self) -> str:
         return digest([self.name, self.target, self.parameters, self.preprocess, self.given_k])
 
     @cached_property
@@ -132,6 +172,7 @@ class Run:
     fit: FitRecord = field(default_factory=FitRecord)
     scores: Scores = field(default_factory=Scores)
     reference: Reference = field(default_factory=Reference)
+    tuning: Tuning | None = None
     created: str | None = None
     """When it was made, in ISO 8601 and UTC."""
     confirmed: str | None = None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from dpgen.arrays import Ints
 from dpgen.errors import SpecError
-from dpgen.evaluation.records import AlgorithmRecord, FitRecord, Reference, Run
+from dpgen.evaluation.records import AlgorithmRecord, FitRecord, Reference, Run, Search, Tuning
 from dpgen.evaluation.rows import frame_of
 from dpgen.evaluation.scores import Scores, all_scores
 from dpgen.evaluation.scoring import score_answer
@@ -23,8 +23,10 @@ if TYPE_CHECKING:
 
 def save_run(folder: Path, run: Run, labels: Ints | None) -> Run:
     """Store a run in place of any before it."""
+    algorithm = {entry.name: getattr(run.algorithm, entry.name) for entry in fields(AlgorithmRecord)}
     content = {
-        "algorithm": {entry.name: getattr(run.algorithm, entry.name) for entry in fields(AlgorithmRecord)},
+        "algorithm": algorithm | {"search": run.algorithm.search and vars(run.algorithm.search)},
+        "tuning": run.tuning and vars(run.tuning),
         "seed": run.seed,
         "fit": vars(run.fit),
         "scores": dict(run.scores),
@@ -45,9 +47,13 @@ def load_run(data: StoredDataset, folder: Path) -> Run:
     if labelled and all_scores().keys() - scores.keys():
         scores = score_answer(data, read_labels(folder)) | scores
     algorithm, fit, reference = content["algorithm"], content["fit"], content["reference"]
+    search = Search(**algorithm["search"]) if algorithm.get("search") else None
     return Run(
         dataset=data.record,
-        algorithm=AlgorithmRecord(**algorithm | {"preprocess": tuple(algorithm.get("preprocess", ()))}),
+        algorithm=AlgorithmRecord(
+            **algorithm | {"preprocess": tuple(algorithm.get("preprocess", ())), "search": search}
+        ),
+        tuning=Tuning.from_json(content["tuning"]) if search else None,
         fit=FitRecord(**fit | {"warnings": tuple(fit.get("warnings", ()))}),
         scores=Scores(scores),
         reference=Reference(**reference | {"scores": Scores(reference["scores"])}),

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dpgen.errors import SpecError
-from dpgen.evaluation.records import AlgorithmRecord, FitRecord, Reference, Run
+from dpgen.evaluation.records import AlgorithmRecord, FitRecord, Reference, Run, Search, Tuning
 from dpgen.evaluation.scores import Scores, all_scores
 from dpgen.generation.origin import DatasetRecord, Origin, origin_of
 
@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 _NESTED = ("spec", "parameters", "arguments", "preprocess", "depends_on", "recovery", "warnings", "cluster_sizes")
+_TUNING = ("tuned", "tuning_seeds", "tuning", "search")
 
 
 def row_of(run: Run) -> Row:
     """What a reader looks for comes first, and what rebuilds the run last."""
     algorithm, reference = run.algorithm, run.reference
+    tuning, settings = run.tuning, {**algorithm.parameters, **(run.tuning.parameters if run.tuning else {})}
     return {
         **run.dataset.row(),
         **{key: value for key, value in (("track", run.track), ("scenario", run.scenario)) if value},
@@ -33,10 +35,12 @@ def row_of(run: Run) -> Row:
         "bayes_error": reference.bayes_error,
         **vars(run.fit),
         "warnings": list(run.fit.warnings),
-        **{f"algorithm.{name}": value for name, value in algorithm.parameters.items()},
+        **{f"algorithm.{name}": value for name, value in settings.items()},
         "algorithm.code": algorithm.code or None,
         "algorithm.version": algorithm.version,
         "preprocess": list(algorithm.preprocess),
+        "tuned": tuning and dict(tuning.parameters),
+        "tuning_seeds": tuning and list(tuning.seeds),
         "algorithm_seed": run.seed,
         "given_k": run.given_k,
         "at_home": run.at_home,
@@ -49,6 +53,8 @@ def row_of(run: Run) -> Row:
         "target": algorithm.target,
         "parameters": dict(algorithm.parameters),
         "arguments": algorithm.arguments,
+        "search": algorithm.search and dict(vars(algorithm.search)),
+        "tuning": tuning and {"datasets": list(tuning.datasets), "curve": list(tuning.curve), "space": tuning.space},
         "packages": algorithm.packages,
         "depends_on": dict(algorithm.depends_on),
         "unseen": algorithm.unseen,
@@ -90,7 +96,9 @@ def run_of(given: Mapping[str, Any]) -> Run:
         given_k=bool(row["given_k"]),
         depends_on=row["depends_on"] or {},
         unseen=row["unseen"],
+        search=row["search"] and Search(**row["search"]),
     )
+    chosen = {"parameters": row["tuned"], "seeds": row["tuning_seeds"]}
     fit: Row = {entry.name: row[entry.name] for entry in fields(FitRecord)} | {"warnings": tuple(row["warnings"] or ())}
     optimal = Scores({name: row.get(f"oracle_{name}") for name in all_scores()})
     return Run(
@@ -100,6 +108,7 @@ def run_of(given: Mapping[str, Any]) -> Run:
         fit=FitRecord(**fit),
         scores=Scores({name: row[name] for name in all_scores()}),
         reference=Reference(scores=optimal, rows=row["oracle_rows"], bayes_error=row["bayes_error"]),
+        tuning=row["tuning"] and Tuning.from_json(row["tuning"] | chosen),
         predictions=predictions,
         reused=bool(row["reused"]),
         **{key: row.get(key) for key in ("created", "confirmed", "changed_at", "scenario", "track")},
@@ -111,7 +120,7 @@ def _cell(key: str, value: Any) -> Any:
     if isinstance(value, float):
         is_count = key.startswith("k_") or key.endswith(("_seed", "_rows")) or key in ("threads", "concurrent_fits")
         return None if math.isnan(value) else int(value) if is_count else value
-    return ast.literal_eval(value) if key in _NESTED and isinstance(value, str) else value
+    return ast.literal_eval(value) if key in _NESTED + _TUNING and isinstance(value, str) else value
 
 
 @dataclass(frozen=True, repr=False)

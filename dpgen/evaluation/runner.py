@@ -24,7 +24,7 @@ from dpgen.generation.dataset import Dataset, require_dataset
 from dpgen.machine import machine_name, memory_shortfall, thread_count
 from dpgen.storage.atomic import remove_leftovers
 from dpgen.storage.reading import StoredDataset
-from dpgen.storage.runs import read_labels, run_folder
+from dpgen.storage.runs import RUNS, TRIALS, read_labels, run_folder
 
 SMALL_FIT = 10**5
 """Up to so many values, threads cost more than they give."""
@@ -77,7 +77,8 @@ def run_stored(
     data.require_unchanged()
     record, seed = pipeline.record, _seed(data, seed)
     threads = _threads(data, workers) if workers and data.n * data.dim > SMALL_FIT else None
-    folder = run_folder(data.folder, record.name, [record.identity, seed, threads], record.depends_on)
+    under = TRIALS if pipeline.is_trial else RUNS
+    folder = run_folder(data.folder, record.name, [record.identity, seed, threads], record.depends_on, under)
     earlier = _finished_run(data, folder)
     is_current = earlier is not None and _is_current(earlier, pipeline)
     if earlier and is_current and _suits(earlier, timeout, workers):
@@ -111,7 +112,8 @@ def _stored_labels(folder: Path) -> Any:
 
 def _is_current(run: Run, pipeline: Pipeline) -> bool:
     algorithm = run.algorithm
-    return (algorithm.unseen is None or algorithm.version is not None) and pipeline.is_current(algorithm.depends_on)
+    is_seen = algorithm.unseen is None or algorithm.version is not None
+    return is_seen and run.tuning == pipeline.tuning and pipeline.is_current(algorithm.depends_on)
 
 
 def _suits(run: Run, timeout: float | None, workers: int | None) -> bool:
@@ -157,6 +159,7 @@ def _run(
         fit=replace(answer.fit, machine=machine_name(), threads=threads),
         scores=scores,
         reference=reference(data),
+        tuning=pipeline.tuning,
         created=now(),
     )
     return run, answer.labels

@@ -15,13 +15,15 @@ from dpgen.storage.reading import MANIFEST
 from dpgen.storage.records import library_versions, read_record, write_record
 
 RUNS, RECORD, LABELS = "runs", "run.json", "labels.parquet"
+TRIALS = "trials"
+"""The folder for the runs that tuning makes. Nothing that reports runs looks there."""
 
 
-def run_folder(dataset: Path, name: str, identity: Any, version: Any = None) -> Path:
+def run_folder(dataset: Path, name: str, identity: Any, version: Any = None, under: str = RUNS) -> Path:
     """Where the run lives that ``identity`` (its settings and seed) and ``version`` (of its code) single out."""
     start = "" if version is None else digest(version)[:4]
     hashed = digest([name, identity] if version is None else [name, identity, version])
-    return dataset / RUNS / (re.sub(r"[^\w-]", "_", name)[:40] + "-" + (start + hashed)[:12])
+    return dataset / under / (re.sub(r"[^\w-]", "_", name)[:40] + "-" + (start + hashed)[:12])
 
 
 def has_other_versions(root: Path, prefix: str) -> bool:
@@ -59,6 +61,6 @@ def dataset_folders(root: Path) -> list[Path]:
     return [root] if (root / MANIFEST).exists() else sorted(path.parent for path in root.glob(f"*/{MANIFEST}"))
 
 
-def run_folders(dataset: Path) -> list[Path]:
+def run_folders(dataset: Path, under: str = RUNS) -> list[Path]:
     """Hidden folders are not runs: they are dpgen's scratch space, or an editor's."""
-    return sorted(folder for folder in (dataset / RUNS).glob("[!.]*") if folder.is_dir())
+    return sorted(folder for folder in (dataset / under).glob("[!.]*") if folder.is_dir())

@@ -14,7 +14,7 @@ import yaml
 
 from dpgen.checks import one_of
 from dpgen.evaluation.pipeline import Pipeline
-from dpgen.evaluation.records import AlgorithmRecord, FitRecord, Reference, Run
+from dpgen.evaluation.records import AlgorithmRecord, FitRecord, Reference, Run, Search
 from dpgen.evaluation.rows import frame_of
 from dpgen.evaluation.runner import check_timeout
 from dpgen.evaluation.scores import Scores, all_scores
@@ -28,6 +28,7 @@ from dpgen.storage.writing import folder_name, write_spec
 from dpgen.studies.frozen import check_fingerprint
 from dpgen.studies.sweep import pipelines_of
 from dpgen.studies.tasks import RunTask, run_tasks
+from dpgen.studies.tuning import Tuners, search_from
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,6 +71,10 @@ class Suite:
     ) -> RunTask:
         plan = _ToCheck(self.version, scenario, self.spec(scenario, seed), out)
         return RunTask(plan, pipeline, seed, check_timeout(timeout), workers, scenario)
+
+    def tuned(self, default: RunTask, search: Search, tuners: Tuners, out: Path) -> RunTask:
+        assert default.scenario
+        return tuners.on_seeds(default, search, [self.spec(default.scenario, 0)], out)
 
     def with_shipped(self, runs: list[Run], datasets: Iterable[tuple[str, int]]) -> list[Run]:
         """The runs, and the shipped ones of every other algorithm on these datasets."""
@@ -172,6 +177,7 @@ def suite(
     subset: str = "all",
     scenario: str | None = None,
     preprocess: Any = None,
+    tune: Any = None,
     out: str | PathLike[str] = "datasets",
     timeout: float | None = TIMEOUT,
     workers: int | None = None,
@@ -181,4 +187,7 @@ def suite(
     datasets = chosen.datasets(subset, scenario)
     pipelines = [] if algorithms is None else pipelines_of(algorithms, preprocess)
     tasks = [chosen.task(*key, pipeline, Path(out), timeout, workers) for key in datasets for pipeline in pipelines]
+    if search := search_from(tune):
+        tuners = Tuners()
+        tasks += [chosen.tuned(task, search, tuners, Path(out)) for task in tasks]
     return frame_of(chosen.with_shipped(list(run_tasks(tasks)), datasets))

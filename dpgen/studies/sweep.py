@@ -20,6 +20,7 @@ from dpgen.storage.reading import StoredDataset
 from dpgen.storage.runs import dataset_folders
 from dpgen.storage.writing import store
 from dpgen.studies.tasks import DatasetPlan, RunTask, ToGenerate, ToLoad, run_tasks
+from dpgen.studies.tuning import Collection, Tuners, search_from
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +34,7 @@ def benchmark(
     *,
     repeats: int = 1,
     preprocess: Any = None,
+    tune: Any = None,
     out: str | PathLike[str] = "datasets",
     timeout: float | None = None,
     workers: int | None = None,
@@ -43,10 +45,16 @@ def benchmark(
     several; or a list of those. ``algorithms`` is what ``evaluate`` takes, a list of such, or a dict from the names
     that tables are to show. ``repeats`` counts seeds: the dataset's, or the algorithm's where the data are given.
     All is stored under ``out``, and what is stored already is not run again.
+
+    ``tune`` adds a tuned run beside each default one, from so many trials on other seeds, or on the other datasets.
     """
     pipelines, timeout = pipelines_of(algorithms, preprocess), check_timeout(timeout)
+    search, tuners = search_from(tune), Tuners()
     plans = [plan for entry in _listed(datasets) for plan in _plans(entry, repeats, Path(out))]
-    tasks = (RunTask(plan, pipeline, seed, timeout, workers) for plan, seed in plans for pipeline in pipelines)
+    tasks = [RunTask(plan, pipeline, seed, timeout, workers) for plan, seed in plans for pipeline in pipelines]
+    if search:
+        collection = Collection(plan.folder for plan, _ in plans if isinstance(plan, ToLoad))
+        tasks += [tuners.task(task, search, collection) for task in tasks]
     return frame_of(run_tasks(tasks))
 
 

@@ -118,4 +118,4 @@ def _on_threads(call: Callable[[Item], Made], items: Iterable[Item], count: int)
 
 
 def run_tasks(tasks: Iterable[RunTask]) -> Iterator[Run]:
-    return side_by_side(RunTask.run, tasks, lambda task: task.at_once)
+    return side_by_side(lambda task: task.run(), tasks, lambda task: task.at_once)

@@ -2,7 +2,8 @@
 
 ``tasks(job)`` checks the input and returns the work, without writing anything;
 ``show(outcomes)`` is the text for a person, where ``json=true`` prints the rows instead.
-A third, ``split(job)``, may first cut a job into several.
+A third, ``split(job)``, may first cut a job into several. Where jobs share work, ``planner(jobs)`` stands in
+place of ``tasks``, and returns that function.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,5 @@
 import sys
+from collections.abc import Callable
 from functools import partial
 
 from dpgen.checks import flag
@@ -11,15 +12,23 @@ from dpgen.evaluation.runner import SMALL_FIT, check_timeout
 from dpgen.storage.reading import StoredDataset
 from dpgen.studies.sweep import seeds_from
 from dpgen.studies.tasks import DatasetPlan, RunTask, ToGenerate, ToLoad
+from dpgen.studies.tuning import Collection, Tuners, search_from
 
 
-def tasks(job: Job) -> list[Task]:
+def planner(jobs: list[Job]) -> Callable[[Job], list[Task]]:
+    """A stored dataset is tuned on the sweep's other ones."""
+    return partial(_tasks, Tuners(), Collection(job.path("data") for job in jobs if job["data"] is not None))
+
+
+def _tasks(tuners: Tuners, collection: Collection, job: Job) -> list[Task]:
     plot = flag("plot", job["plot"])
     if job["data"] is None and job["shard"] is not None:
         job.pipeline()
         return generate.tasks(job)  # one part cannot be scored
     plans, pipeline = _datasets(job), job.pipeline()
     runs = [RunTask(plan, pipeline, seed, check_timeout(job["timeout"]), job["workers"]) for plan, seed in plans]
+    if search := search_from(job["tune"]):
+        runs += [tuners.task(task, search, collection) for task in runs]
     return [Task(partial(_run, job, task), 1 if plot else task.at_once) for task in runs]  # matplotlib has no threads
 
 

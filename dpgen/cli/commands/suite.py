@@ -1,5 +1,6 @@
 import shlex
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +10,7 @@ from dpgen.cli.summary import unseen_notes
 from dpgen.errors import SpecError
 from dpgen.studies.suite import shipped_scores, suite_named
 from dpgen.studies.tasks import RunTask
+from dpgen.studies.tuning import Tuners, search_from
 
 
 def split(job: Job) -> list[Job]:
@@ -25,10 +27,16 @@ def split(job: Job) -> list[Job]:
     return [replace(job, config=job.config | {"scenario": name}) for name in scenarios]
 
 
-def tasks(job: Job) -> list[Task]:
+def planner(jobs: list[Job]) -> Callable[[Job], list[Task]]:
+    return partial(_tasks, Tuners())
+
+
+def _tasks(tuners: Tuners, job: Job) -> list[Task]:
     suite, pipeline = suite_named(job["version"]), job.pipeline()
     datasets = suite.datasets(job["subset"], job["scenario"])
     runs = [suite.task(*key, pipeline, job.path("out"), job["timeout"], job["workers"]) for key in datasets]
+    if search := search_from(job["tune"]):
+        runs += [suite.tuned(task, search, tuners, job.path("out")) for task in runs]
     return [Task(partial(_run, suite.version, task), task.at_once) for task in runs]
 
 

@@ -1,13 +1,14 @@
 """Clustering algorithms, each a small adapter."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, runtime_checkable
 
 from numpy.typing import ArrayLike
 
 from dpgen.arrays import Floats
 from dpgen.evaluation.records import AlgorithmRecord
+from dpgen.plugins import arguments_for
 
 TRUE_K = "true_k"
 """As the value of a setting: the true number of clusters, which marks the run as given K."""
@@ -73,3 +74,7 @@ class Algorithm(Protocol):
     def search_space(self, n: int, dim: int) -> dict[str, Any]:
         """For tuning: each field's candidates, as a list or a scipy.stats distribution."""
         return {}
+
+    def with_settings(self, changes: dict[str, Any]) -> "Algorithm":
+        """A copy with other values of some parameters."""
+        return replace(self, **arguments_for("algorithm.search_space", type(self), changes))  # type: ignore[type-var]

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dpgen.arrays import Floats
-from dpgen.checks import set_fields
+from dpgen.checks import one_of, set_fields
 from dpgen.errors import SpecError
 from dpgen.evaluation.algorithms import TRUE_K, Algorithm, Fit, Given
 from dpgen.evaluation.dependencies import code_version
 from dpgen.evaluation.records import AlgorithmRecord
-from dpgen.plugins import import_path, parameters_of, plain, settings_of, without_defaults
+from dpgen.plugins import arguments_for, import_path, parameters_of, plain, settings_of, without_defaults
 
 FILLED_IN = {"k": TRUE_K, "seed": None, "random_state": None}
 """Arguments that need no default, since the run gives them a value."""
@@ -81,6 +81,22 @@ class Foreign(Algorithm):
             labels = model.labels_ if hasattr(model, "labels_") else model.predict(X)
         converged = bool(model.converged_) if hasattr(model, "converged_") else None
         return Fit(labels, converged, probabilities=getattr(model, "predict_proba", None))
+
+    def search_space(self, n: int, dim: int) -> dict[str, Any]:
+        """The target's own ``search_space``: a dict, or a function or method of n and dim."""
+        owner = self.target.__self__ if inspect.ismethod(self.target) else self.target
+        if inspect.isclass(owner) and inspect.isfunction(inspect.getattr_static(owner, "search_space", None)):
+            owner = owner(**{k: v for k, v in self._all_arguments().items() if k in FILLED_IN} | self.arguments)
+        space: Any = getattr(owner, "search_space", {})
+        return space(n, dim) if callable(space) else space
+
+    def with_settings(self, changes: dict[str, Any]) -> "Foreign":
+        target, key = self.target, "algorithm.search_space"
+        if inspect.isclass(target) or not _is_estimator(target):
+            return Foreign(target, self.arguments | arguments_for(key, target, changes))
+        for name in changes:
+            one_of("key", name, self._all_arguments(), prefix=f"{key}.")
+        return Foreign(_unfitted_copy(target, changes))
 
     def _all_arguments(self) -> dict[str, Any]:
         target = self.target

@@ -1,0 +1,125 @@
+"""One algorithm's random search: running its trials, and choosing among them."""
+
+import random
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dpgen.evaluation.pipeline import Pipeline
+from dpgen.evaluation.records import Run, Search, Tuning
+from dpgen.fingerprint import digest
+from dpgen.plugins import plain
+from dpgen.studies.search_space import described, draw, space_of
+from dpgen.studies.tasks import DatasetPlan, RunTask, run_tasks
+
+DRAWS_PER_TRIAL = 20
+"""Draws that repeat an earlier setting are passed over. With so many, a small grid is tried in full."""
+
+Shape = tuple[int, int]
+
+
+class Tuner:
+    """One algorithm's trials on some datasets. Each trial is run once, when a tuned task first needs it."""
+
+    def __init__(
+        self, pipeline: Pipeline, search: Search, datasets: Sequence[DatasetPlan], seeds: Sequence[int] = ()
+    ) -> None:
+        self.pipeline, self.search, self.datasets, self.seeds = pipeline, search, datasets, tuple(seeds)
+        self._draws: dict[Shape, list[dict[str, Any]]] = {}
+        self._pipelines: dict[str, Pipeline] = {}
+        self._runs: dict[tuple[int, int], tuple[float, str, int]] = {}
+
+    def task(self, default: RunTask, among: Sequence[int] | None = None) -> "TunedTask":
+        """The tuned counterpart of a task. ``among`` picks the datasets to tune on; all of them when unset."""
+        for trial in self.trials:  # so that a bad search space is refused before anything runs
+            self._pipeline(trial, default.dataset.shape)
+        return TunedTask(**vars(default), tuner=self, among=tuple(among or range(len(self.datasets))))
+
+    @cached_property
+    def trials(self) -> list[int]:
+        """The numbers of the draws that differ from all before them. Draw 0 changes nothing."""
+        shapes, start = dict.fromkeys(plan.shape for plan in self.datasets), self.pipeline.record.parameters
+        distinct: dict[str, int] = {}
+        for number, changes in enumerate(zip(*map(self._drawn, shapes), strict=True)):
+            distinct.setdefault(digest([{**start, **plain(each)} for each in changes]), number)
+            if len(distinct) == self.search.trials:
+                break
+        if len(distinct) == 1 < self.search.trials and self.pipeline.record.kind != "builtin":
+            warnings.warn(
+                f"{self.pipeline.record.name} has no search_space, so tuning leaves it as it is", stacklevel=2
+            )
+        return list(distinct.values())
+
+    def _drawn(self, shape: Shape) -> list[dict[str, Any]]:
+        if shape not in self._draws:
+            self._draws[shape] = [{}, *draw(space_of(self.pipeline, *shape), DRAWS_PER_TRIAL * self.search.trials)]
+        return self._draws[shape]
+
+    def _pipeline(self, trial: int, shape: Shape) -> Pipeline:
+        changes = self._drawn(shape)[trial]
+        if (key := digest(plain(changes))) not in self._pipelines:
+            algorithm = self.pipeline.algorithm.with_settings(changes) if changes else self.pipeline.algorithm
+            self._pipelines[key] = replace(self.pipeline, algorithm=algorithm, is_trial=True)
+        return self._pipelines[key]
+
+    def trial_keys(self, among: Iterable[int]) -> list[tuple[int, int]]:
+        """Pairs of a trial and a dataset. With one setting there is nothing to compare, so nothing to run."""
+        return [(trial, index) for index in among for trial in self.trials] if len(self.trials) > 1 else []
+
+    def trial_task(self, key: tuple[int, int], like: RunTask) -> RunTask:
+        plan = self.datasets[key[1]]
+        return RunTask(plan, self._pipeline(key[0], plan.shape), None, like.timeout, like.workers)
+
+    def tuned(self, task: "TunedTask") -> Pipeline:
+        """The trial with the best mean score; the earliest of equals."""
+        shape, curve, names, best = task.dataset.shape, np.empty(0), [], 0
+        if keys := self.trial_keys(task.among):
+            self._run_trials([key for key in keys if key not in self._runs], task)
+            # ARI is 0 or 1 on a dataset of one cluster, and would drown the others.
+            used = [index for index in task.among if self._runs[0, index][2] > 1] or task.among
+            means = np.array([[self._runs[trial, index][0] for index in used] for trial in self.trials]).mean(axis=1)
+            curve, best = np.maximum.accumulate(means), self.trials[int(means.argmax())]
+            names = [self._runs[0, index][1] for index in used]
+        space = described(space_of(self.pipeline, *shape))
+        tuning = Tuning(
+            parameters=plain(self._drawn(shape)[best]),
+            seeds=self.seeds,
+            datasets=tuple(names),
+            curve=tuple(curve.tolist()),
+            space=space,
+        )
+        start = replace(self.pipeline.record, search=replace(self.search, space=self._given_space))
+        return replace(self._pipeline(best, shape), is_trial=False, tuning=tuning, tuned_from=start)
+
+    @cached_property
+    def _given_space(self) -> dict[str, Any] | None:
+        given = self.pipeline.search_space
+        if callable(given):
+            return {"function": plain(given)}
+        return None if given is None else described(space_of(self.pipeline, 1, 1))
+
+    def _run_trials(self, keys: list[tuple[int, int]], like: RunTask) -> None:
+        # Jobs that need the same trials take them in different orders, and so share the work through the stored runs.
+        random.Random().shuffle(keys)
+        tasks = sorted(((self.trial_task(key, like), key) for key in keys), key=lambda pair: pair[0].at_once)
+        for (_, key), run in zip(tasks, run_tasks(task for task, _ in tasks), strict=True):
+            assert run.dataset.folder
+            self._runs[key] = run.scores[self.search.metric] or 0, run.dataset.folder.name, run.dataset.k_true or 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class TunedTask(RunTask):
+    tuner: Tuner
+    among: tuple[int, ...]
+
+    def run(self) -> Run:
+        return RunTask.run(replace(self, pipeline=self.tuner.tuned(self)))
+
+    @property
+    def at_once(self) -> int:
+        """Its trials share the machine among themselves."""
+        return 1
