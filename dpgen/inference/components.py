@@ -10,11 +10,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import chdtri, fdtri
 
-from dpgen.arrays import Floats, Ints
+from dpgen.arrays import Flags, Floats, Ints
 from dpgen.errors import SpecError
 from dpgen.inference import kernels
-from dpgen.inference.columns import Columns
 from dpgen.inference.conjugate import ConjugatePrior
+from dpgen.inference.coordinates import Coordinates
 from dpgen.inference.indexing import group
 from dpgen.machine import threaded
 
@@ -106,7 +106,7 @@ class Components:
         return len(self.sizes)
 
     @property
-    def is_background(self) -> Floats:
+    def is_background(self) -> Flags:
         return self.scales > 1
 
     @property
@@ -147,11 +147,16 @@ class Components:
         return Assignment(labels, distances, log_densities, Responsibilities(*rest))
 
     def scan(
-        self, X: Floats, columns: Columns | None, slack: float, threads: int, use: Callable[[slice, Assignment], Made]
+        self,
+        X: Floats,
+        coordinates: Coordinates | None,
+        slack: float,
+        threads: int,
+        use: Callable[[slice, Assignment], Made],
     ) -> Iterator[Made]:
-        """``use`` each block of X in turn, on threads. X has the user's ``columns``, or else is whitened."""
+        """``use`` each block of X in turn, on threads. X has the user's ``coordinates``, or else is whitened."""
         step, densities = max(64, BLOCK // (len(self) + X.shape[1])), self._densities
-        whiten = columns.whitening(self.prior, min(step, len(X))) if columns else lambda rows: rows
+        whiten = coordinates.whitening(self.prior, min(step, len(X))) if coordinates else lambda rows: rows
 
         def task(first: int) -> list[Made]:
             blocks = (slice(at, at + step) for at in range(first, min(first + step * BLOCKS_IN_TASK, len(X)), step))
@@ -180,7 +185,9 @@ def _assign(densities: kernels.Densities, Z: Floats, slack: float) -> Assignment
     end = kernels.assign(densities, Z, densities.means @ Z.T, slack, labels, results, entries, shares)
     if not np.isfinite(results[1]).all():
         raise SpecError("X holds a row so far from every cluster that its distance overflows")
-    return Assignment(labels, results[0], results[1], Responsibilities(entries[0, :end], entries[1, :end], shares[:end]))
+    return Assignment(
+        labels, results[0], results[1], Responsibilities(entries[0, :end], entries[1, :end], shares[:end])
+    )
 
 
 def _largest_eigenvalues(matrices: Floats) -> Floats:

@@ -128,7 +128,9 @@ class Partition:
             return chdtr(dim, squares)
         return betainc(dim / 2, (slots.nu + count - dim) / 2, np.minimum(squares / slots.nu, 1))
 
-    def _sweep(self, rows: Ints, rng: Generator, candidates: Ints, targets: Ints, log_alpha: float, slack: float) -> int:
+    def _sweep(
+        self, rows: Ints, rng: Generator, candidates: Ints, targets: Ints, log_alpha: float, slack: float
+    ) -> int:
         uniforms = rng.random(len(rows))
         done = kernels.sweep(
             self.slots, self.Z, self.labels, rows, candidates, uniforms, targets, log_alpha, slack, self.choices

@@ -13,9 +13,9 @@ from dpgen.arrays import Floats, Ints
 from dpgen.checks import number, whole
 from dpgen.errors import SpecError
 from dpgen.inference import fitting, search
-from dpgen.inference.columns import Columns
-from dpgen.inference.mixture import FittedMixture
 from dpgen.inference.conjugate import Partition
+from dpgen.inference.coordinates import Coordinates
+from dpgen.inference.mixture import FittedMixture
 from dpgen.inference.predictive import draw_mixture
 from dpgen.inference.sampler import Posterior, prior_of, run_chain
 from dpgen.machine import memory_shortfall, require_memory, single_threaded_blas, thread_count
@@ -73,8 +73,10 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
             mixture, self.labels_, self.alpha_, self.converged_ = fitting.fit(X, weights, n_clusters, rng, threads)
             if shortfall := memory_shortfall(32 * mixture.count * X.shape[1] ** 2):
                 raise SpecError(f"covariances_ of {mixture.count:,} clusters at dim={X.shape[1]:,} {shortfall}")
-            self.weights_, means, covariances = mixture.pooled(mixture.components.weights, *mixture.components.moments())
-            self.means_, self.covariances_ = mixture.columns.means(means), mixture.columns.definite(covariances)
+            self.weights_, means, covariances = mixture.pooled(
+                mixture.components.weights, *mixture.components.moments()
+            )
+            self.means_, self.covariances_ = mixture.coordinates.means(means), mixture.coordinates.definite(covariances)
         self._mixture, self.n_clusters_, self.n_components_ = mixture, mixture.count, len(mixture.components)
         return self
 
@@ -111,7 +113,7 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         with single_threaded_blas():
             drawn = draw_mixture(mixture.components, self.alpha_, rng, whole("n", n))
             weights, means, covariances = mixture.pooled(*drawn)
-            return weights, mixture.columns.means(means), mixture.columns.covariances(covariances)
+            return weights, mixture.coordinates.means(means), mixture.coordinates.covariances(covariances)
 
     def sample_posterior(
         self, X: Any, draws: int = 1000, *, burn_in: int = 100, base: Base | None = None, alpha: float | None = None
@@ -130,7 +132,7 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
             raise SpecError(f"draws={draws:,} of {len(X):,} rows {shortfall}")
         prior = None if base is None else prior_of(base, X.shape[1])
         with single_threaded_blas():
-            Y = Columns.of(X, np.arange(len(X))).project(X, rng)
+            Y = Coordinates.of(X, np.arange(len(X))).project(X, rng)
             mode = search.find(Y, rng)
             Z = mode.prior.whiten(Y) if prior is None else prior.whiten(X)
             start = Partition(Z, mode.labels, replace(prior or mode.prior, **fixed))
@@ -157,7 +159,12 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
 
 def _weights(sample_weight: Any, n: int) -> Floats:
-    weights = check_array(np.full(n, sample_weight) if np.isscalar(sample_weight) else sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    weights = check_array(
+        np.full(n, sample_weight) if np.isscalar(sample_weight) else sample_weight,
+        ensure_2d=False,
+        dtype=float,
+        input_name="sample_weight",
+    )
     if weights.shape != (n,):
         raise SpecError(f"sample_weight must hold one number for each of the {n:,} rows, got shape {weights.shape}")
     if weights.min() < 0 or not weights.any():

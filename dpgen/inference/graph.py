@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dpgen.arrays import Floats, Ints
+from dpgen.arrays import Flags, Floats, Ints
 from dpgen.inference import settings
 from dpgen.inference.compiling import kernel
 from dpgen.inference.indexing import compact, group, nearest
@@ -86,7 +86,7 @@ class NeighbourGraph:
                 heapq.heappush(queue, (cost(groups[a], groups[c], edge), min(a, c), max(a, c)))
         return joins
 
-    def _edges(self, count: int) -> tuple[Ints, Floats]:
+    def _edges(self, count: int) -> tuple[Ints, Flags]:
         """Each row's nearest, and whether each edge is within ``max_edge`` times the radius of the row it leads to."""
         neighbours, distances = self.neighbours[:, :count].copy(), self.distances[:, :count]
         return neighbours, distances <= self.max_edge * distances[neighbours, -1]
@@ -97,13 +97,15 @@ class NeighbourGraph:
         sources, ranks = np.nonzero(short)
         targets, lengths = neighbours[short], self.distances[sources, ranks]
 
-        def are_mutual(count: int) -> Floats:
+        def are_mutual(count: int) -> Flags:
             radii = self.distances[:, :count][:, -1] * (1 + 1e-9)
             return lengths <= np.minimum(radii[sources], radii[targets])
 
         weights = _shared_neighbours(neighbours)[short] * np.where(are_mutual(count), 1, settings.ONE_WAY_WEIGHT)
         weights /= weights.sum()
-        heights = np.minimum(self.log_densities[sources], self.log_densities[targets]) - settings.GAP * ~are_mutual(settings.NEIGHBOURS)
+        heights = np.minimum(self.log_densities[sources], self.log_densities[targets]) - settings.GAP * ~are_mutual(
+            settings.NEIGHBOURS
+        )
         first, second = np.sort([labels[sources], labels[targets]], axis=0)
 
         members = group(labels, size)
@@ -120,7 +122,9 @@ class NeighbourGraph:
         saddles = np.full(len(pairs), -np.inf)
         np.maximum.at(saddles, where, heights[across])
         boundaries: dict[int, dict[int, Boundary]] = {k: {} for k in groups}
-        for pair, *edge in zip(pairs.tolist(), np.bincount(where, weights[across]).tolist(), saddles.tolist(), strict=True):
+        for pair, *edge in zip(
+            pairs.tolist(), np.bincount(where, weights[across]).tolist(), saddles.tolist(), strict=True
+        ):
             a, b = divmod(pair, size)
             boundaries[a][b] = boundaries[b][a] = Boundary(*edge)
         return groups, boundaries
@@ -141,7 +145,7 @@ def _roots(parents: Ints) -> Ints:
     return compact(parents)
 
 
-def _halves(Z: Floats, members: list[Ints]) -> Floats:
+def _halves(Z: Floats, members: list[Ints]) -> Flags:
     """Cut each group at the median of its longest axis."""
     sides = np.zeros(len(Z), dtype=bool)
     for rows in members:

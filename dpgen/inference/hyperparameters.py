@@ -149,7 +149,9 @@ def _denoised(covariance: Floats, rows: float) -> Floats:
 def _spectra(offsets: Floats, components: Ints, partition: Partition) -> tuple[Ints, Floats]:
     """For some components of every size: the degrees of freedom of their scatter, and its (K, dim) eigenvalues."""
     counts, members = partition.slots.counts, partition.members()
-    chosen = components[np.argsort(-counts[components], kind="stable")][:: math.ceil(len(components) / COMPONENTS_FOR_NU)]
+    chosen = components[np.argsort(-counts[components], kind="stable")][
+        :: math.ceil(len(components) / COMPONENTS_FOR_NU)
+    ]
     spectra = np.zeros((len(chosen), offsets.shape[1]))
     for spectrum, k in zip(spectra, chosen, strict=True):
         rows = offsets.take(members[k], axis=0)

@@ -50,7 +50,9 @@ class Densities(NamedTuple):
 
 
 @inlined
-def _distance(Z: Floats, i: int, means: Floats, roots: Floats, k: int, limit: float, lower: bool, work: Floats) -> float:
+def _distance(
+    Z: Floats, i: int, means: Floats, roots: Floats, k: int, limit: float, lower: bool, work: Floats
+) -> float:
     """Row i's squared distance from component k; or, once it is past ``limit``, a part of it.
 
     ``lower`` says that the root is lower triangular. ``work`` (2, dim) takes the offset, and the root times that.
@@ -202,7 +204,14 @@ def sweep(
 
 @kernel
 def assign(
-    densities: Densities, Z: Floats, products: Floats, slack: float, labels: Ints, results: Floats, entries: Ints, shares: Floats
+    densities: Densities,
+    Z: Floats,
+    products: Floats,
+    slack: float,
+    labels: Ints,
+    results: Floats,
+    entries: Ints,
+    shares: Floats,
 ) -> int:
     """Each row's likeliest Gaussian, and the responsibilities of all within ``slack`` of it. Returns their number.
 

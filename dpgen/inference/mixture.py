@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
-from dpgen.inference.columns import Columns
 from dpgen.inference.components import Assignment, Components
+from dpgen.inference.coordinates import Coordinates
 
 NEGLIGIBLE = 40.0
 """A term smaller than the largest by this much, in logs, is lost to rounding."""
@@ -17,7 +17,7 @@ NEGLIGIBLE = 40.0
 
 @dataclass(frozen=True, eq=False)
 class FittedMixture:
-    columns: Columns
+    coordinates: Coordinates
     components: Components
     owner: Ints
     """The cluster of each component."""
@@ -32,7 +32,7 @@ class FittedMixture:
         sizes = np.bincount(labels, weights, self.count)
         ranks, kept = np.argsort(np.argsort(-sizes, kind="stable")), np.flatnonzero(sizes[self.owner])
         kept = kept[np.argsort(ranks[self.owner[kept]], kind="stable")]
-        mixture = FittedMixture(self.columns, self.components.take(kept), ranks[self.owner[kept]])
+        mixture = FittedMixture(self.coordinates, self.components.take(kept), ranks[self.owner[kept]])
         return (mixture, ranks[labels]) if sizes[labels].all() else mixture.ranked(X, weights, threads)
 
     def labels(self, X: Floats, threads: int) -> Ints:
@@ -45,15 +45,15 @@ class FittedMixture:
 
     def log_densities(self, X: Floats, threads: int) -> Floats:
         def whole(block: slice, assignment: Assignment) -> Floats:
-            return assignment.log_densities + self.columns.log_densities_outside(X[block])
+            return assignment.log_densities + self.coordinates.log_densities_outside(X[block])
 
         return self._scan(X, NEGLIGIBLE, threads, whole) - self.components.prior.log_volume
 
     def sample(self, n: int, rng: Generator) -> tuple[Floats, Ints]:
         prior, picks = self.components.prior, rng.choice(len(self.owner), n, p=self.components.weights)
         Y = prior.mean + self.components.draw(picks, rng) @ prior.factor.T
-        noise = rng.standard_normal((n, len(self.columns.free))) @ self.columns.noise_loadings()
-        return self.columns.means(Y) + noise, self.owner[picks]
+        noise = rng.standard_normal((n, len(self.coordinates.free))) @ self.coordinates.noise_loadings()
+        return self.coordinates.means(Y) + noise, self.owner[picks]
 
     def pooled(self, weights: Floats, means: Floats, covariances: Floats) -> tuple[Floats, Floats, Floats]:
         """Each cluster's weight, mean and covariance, from its components'. Further components stay alone."""
@@ -67,7 +67,7 @@ class FittedMixture:
         return totals, centres, spreads
 
     def _scan(self, X: Floats, slack: float, threads: int, use: Callable[[slice, Assignment], Any]) -> Any:
-        return np.concatenate(list(self.components.scan(X, self.columns, slack, threads, use)))
+        return np.concatenate(list(self.components.scan(X, self.coordinates, slack, threads, use)))
 
     def _summed(self, assignment: Assignment) -> Floats:
         """(n, clusters) the responsibilities of each cluster's components."""

@@ -107,7 +107,9 @@ def _fine(X: Floats, labels: Ints, rng: Generator) -> Mode:
     """Too many cells, after some sweeps under a shared covariance."""
     prior = first_prior(X, labels)
     for _ in range(3):
-        partition = Partition(prior.whiten(X), labels, replace(prior, alpha=prior.alpha if 2 * labels.max() > len(X) else 1))
+        partition = Partition(
+            prior.whiten(X), labels, replace(prior, alpha=prior.alpha if 2 * labels.max() > len(X) else 1)
+        )
         _mix(partition, rng, 2)
         prior, labels = learn(partition, correlated=False, free=False), compact(partition.labels)
     return Mode(prior, labels, _score(partition))

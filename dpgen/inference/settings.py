@@ -59,13 +59,11 @@ SIZE_POWER = 0.3
 """The share that it takes falls with this power of the larger group's size."""
 CLUSTER_PENALTY = 0.2
 """What each cluster takes off the sum of the rows' silhouettes."""
-MAX_DEPTH = 0.95
-"""A deeper valley parts two clusters."""
-MAX_BODY_DEPTH = 0.5
-"""The same for mending a body in many columns."""
+MAX_CHANCE_DEPTH = 1.5
+"""A valley deeper than 1 parts two clusters. Within an isolated body, one of up to this depth is put down to chance."""
 GAP = 4.0
 """How much lower the log density counts along an edge whose ends are not mutual neighbours."""
-WIDTH_SHARE = 0.3
-"""In a valley's depth, the share of the narrowing of the boundary. The rest is the fall in density."""
-SIZE_WEIGHT = 0.3
+VALLEY_WEIGHTS = (0.65, 0.25, 0.3, 0.1)
+"""In a valley's depth: the fall in density, the narrowing, the contrast of the two peaks, and the smaller size."""
+SIZE_WEIGHT = 0.2
 """With ``n_clusters`` given, how much sooner a small group is joined than a large one."""

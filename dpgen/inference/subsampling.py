@@ -10,11 +10,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import chdtri
 
-from dpgen.arrays import Floats, Ints
+from dpgen.arrays import Flags, Floats, Ints
 from dpgen.inference import search, settings
-from dpgen.inference.columns import Columns
 from dpgen.inference.components import Assignment, Components, Responsibilities
 from dpgen.inference.conjugate import Partition
+from dpgen.inference.coordinates import Coordinates
 from dpgen.inference.indexing import compact, nearest
 from dpgen.inference.repeats import Rows
 from dpgen.inference.seeding import oversegment
@@ -44,26 +44,28 @@ class Sample(NamedTuple):
         return cls(rows, Y, weights, partition, components, mode.converged)
 
 
-def extend(data: Rows, columns: Columns, sample: Sample, rng: Generator, threads: int) -> Sample:
+def extend(data: Rows, coordinates: Coordinates, sample: Sample, rng: Generator, threads: int) -> Sample:
     """Search further samples, until all rows hold nothing new."""
     for _ in range(MAX_SAMPLES):
         known = established(sample.components)
-        labels, unexplained, chances = _survey(data.X, columns, sample.components, threads)
+        labels, unexplained, chances = _survey(data.X, coordinates, sample.components, threads)
         uniforms = rng.random(len(chances))
         uniforms /= chances
         wider = np.flatnonzero(uniforms < settings.EM_FACTOR)
         rows = wider[uniforms[wider] < 1]
-        Y, weights = columns.project(data.X[rows], rng), data.weights[rows] / chances[rows]
+        Y, weights = coordinates.project(data.X[rows], rng), data.weights[rows] / chances[rows]
         sample = _search_again(rows, Y, weights, np.where(unexplained[rows], -1, labels[rows]), sample.components, rng)
         found = established(sample.components) - known
         complete = found <= (known / 10 if (uniforms[unexplained] >= 1).any() else known / 2 + 10)
         if complete:
             break
     if sample.components.is_background.any():  # among outliers, two rows that lie close are no cluster
-        sample = sample._replace(components=sample.components.take(np.flatnonzero(sample.components.counts >= MIN_ROWS)))
+        sample = sample._replace(
+            components=sample.components.take(np.flatnonzero(sample.components.counts >= MIN_ROWS))
+        )
     if len(rows) < len(data.X):
         weights = data.weights[wider] / np.minimum(settings.EM_FACTOR * chances[wider], 1)
-        components = _em(columns.project(data.X[wider], rng), weights, sample.components, threads)
+        components = _em(coordinates.project(data.X[wider], rng), weights, sample.components, threads)
         sample = sample._replace(components=components)
     return sample._replace(converged=sample.converged and complete)
 
@@ -72,7 +74,7 @@ def established(components: Components) -> int:
     return int(np.count_nonzero(components.counts >= MIN_ROWS))
 
 
-def _survey(X: Floats, columns: Columns, components: Components, threads: int) -> tuple[Ints, Floats, Floats]:
+def _survey(X: Floats, coordinates: Coordinates, components: Components, threads: int) -> tuple[Ints, Flags, Floats]:
     """Each row's component, whether that fails to explain it, and its chance to enter the next sample."""
     n = len(X)
     least = np.clip(2 * settings.LATER_ROWS / len(components), *settings.ROWS_PER_COMPONENT)
@@ -85,7 +87,7 @@ def _survey(X: Floats, columns: Columns, components: Components, threads: int) -
         labels[block], chances[block] = assignment.labels, np.bincount(rows, shares * rates[owners])
         unexplained[block] = assignment.distances >= squared_radii[assignment.labels]
 
-    for _ in components.scan(X, columns, 6.0, threads, note):
+    for _ in components.scan(X, coordinates, 6.0, threads, note):
         pass
     unexplained |= (np.bincount(labels) < MIN_ROWS)[labels]
     wanted = max(settings.UNEXPLAINED_ROWS, 4 * len(components))
@@ -93,7 +95,9 @@ def _survey(X: Floats, columns: Columns, components: Components, threads: int) -
     return labels, unexplained, chances
 
 
-def _search_again(rows: Ints, Y: Floats, weights: Floats, labels: Ints, components: Components, rng: Generator) -> Sample:
+def _search_again(
+    rows: Ints, Y: Floats, weights: Floats, labels: Ints, components: Components, rng: Generator
+) -> Sample:
     """From the present components, and new ones among the unexplained rows, whose label is -1."""
     prior, unexplained = components.prior, np.flatnonzero(labels < 0)
     scattered = unexplained[_scattered(prior.whiten(Y[unexplained]), established(components))]

@@ -14,7 +14,7 @@ from scipy.linalg import eigh
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from dpgen.arrays import Floats, Ints
+from dpgen.arrays import Flags, Floats, Ints
 from dpgen.checks import LARGEST
 from dpgen.errors import SpecError
 from dpgen.inference import settings
@@ -29,7 +29,7 @@ SPARE_RANK = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
+class Coordinates:
     centre: Floats  # (dim,)
     free: Ints  # (free,) the columns that vary, and are no linear function of earlier ones
     scales: Floats  # (free,)
@@ -40,7 +40,7 @@ class Columns:
     noise: float = 1.0  # the variance outside the subspace
 
     @classmethod
-    def of(cls, X: Floats, rows: Ints) -> "Columns":
+    def of(cls, X: Floats, rows: Ints) -> "Coordinates":
         """Measured on some ``rows``, and on all for a column that is constant in those. The subspace is whole."""
         sample = X[rows].astype(float)
         if abs(sample).max() > LARGEST:
@@ -60,7 +60,11 @@ class Columns:
         scales = scales[free]
         return cls(centre, free, scales, loadings, steps[free] / scales, jumps[free] / scales, np.eye(len(free)))
 
-    def low_rank(self, X: Floats) -> "Columns":
+    @property
+    def is_wide(self) -> bool:
+        return len(self.free) > settings.MAX_FULL_COLUMNS
+
+    def low_rank(self, X: Floats) -> "Coordinates":
         """Probabilistic PCA, with the directions whose variance passes the Marchenko-Pastur edge of the noise."""
         Y = self.standard(X)
         (n, dim), mean = Y.shape, Y.mean(axis=0)
@@ -73,7 +77,7 @@ class Columns:
         centre = self.centre + mean @ self.loadings
         return replace(self, centre=centre, basis=axes[:, :rank].copy(), noise=float(noises[rank - 1]))
 
-    def without_unrelated(self, X: Floats) -> "Columns":
+    def without_unrelated(self, X: Floats) -> "Coordinates":
         """A discrete column that is related to no other would found clusters by itself: it is taken for noise."""
         if not self.jumps.any():
             return self
@@ -139,7 +143,7 @@ class Columns:
         return Y
 
 
-def _related(Y: Floats) -> Floats:
+def _related(Y: Floats) -> Flags:
     """(dim, dim) whether two columns' ranks are correlated, at a level of 0.1% over all pairs."""
     n, dim = Y.shape
     ranks = rankdata(Y, axis=0) - (n + 1) / 2
