@@ -10,7 +10,7 @@
 #   metric=ari       a score such as ami, nca, k_error or brier; seconds; or peak_memory_mb.
 #                    A list is shown side by side, and its first ranks
 #   focus=           test this algorithm against each other one, and no other pairs
-#   table=           only this table: leaderboard, scenarios, tracks or pairs
+#   table=           only this table: leaderboard, scenarios, tracks, pairs, tuning or settings
 #   spread=sd        beside that table's means: sd, interval or none
 #   digits=3         of that table's numbers
 #   figures=         a folder, which gets a file for each figure
@@ -20,7 +20,8 @@
 #
 # Any other key is a filter, which keeps the runs that have one of its values: a key of the
 # dataset (alpha=1,2  base=niw  seed='range(0,10)'), algorithm, algorithm.FIELD, preprocess,
-# algorithm_seed, given_k, k_true, dataset, machine or threads. With != it drops them: algorithm!=dbscan.
+# algorithm_seed, given_k, tuned, k_true, dataset, machine or threads.
+# With != it drops those runs instead: algorithm!=dbscan.
 
 defaults:
   - _common

@@ -13,6 +13,7 @@ from dpgen.reporting.comparison.settings import Settings, dataset_name
 from dpgen.reporting.reproduction import (
     Sweep,
     algorithm_keys,
+    budget_of,
     comment,
     dataset_keys,
     is_reseeded,
@@ -84,7 +85,8 @@ def _algorithm(algorithm: AlgorithmRecord) -> Settings:
     keys: Settings = {"algorithm" if target in registered("algorithm") else "algorithm._target_": target or PLACEHOLDER}
     arguments |= {} if algorithm.name == target else {"name": algorithm.name}
     keys |= {f"algorithm.{key}": value for key, value in arguments.items()}
-    return keys | ({"preprocess": steps_of(algorithm)} if algorithm.preprocess else {})
+    options = {"preprocess": steps_of(algorithm), "tune": budget_of(algorithm)}
+    return keys | {key: value for key, value in options.items() if value}
 
 
 def _can_sweep(key: str, value: Any) -> bool:

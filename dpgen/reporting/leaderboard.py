@@ -16,13 +16,11 @@ from dpgen.reporting.charts.canvas import Figures
 from dpgen.reporting.charts.sweeps import heat_map_keys
 from dpgen.reporting.comparison.metrics import metric_names
 from dpgen.reporting.comparison.ranking import Ranking
-from dpgen.reporting.document import contents, prose, results, tables
+from dpgen.reporting.document import contents, prose, results, tables, tuning
 from dpgen.reporting.document.blocks import Block, TextTable
 from dpgen.reporting.document.latex import as_float
 from dpgen.reporting.document.page import as_html
 from dpgen.reporting.document.plain import as_markdown, as_text
-
-TABLES = ("leaderboard", "scenarios", "tracks", "pairs")
 
 
 class Leaderboard:
@@ -71,17 +69,18 @@ class Leaderboard:
         form, ranking = results.CellFormat(spread, digits), self.ranking
         if not ranking.matrix.datasets:
             raise SpecError("every dataset has one cluster, so there is no table of means")
-        match one_of("table", name, TABLES):
-            case "leaderboard":
-                table = results.metrics_table(ranking, self.metrics, form)
-            case "scenarios":
-                table = results.scenarios_table(ranking, form)
-            case "tracks":
-                table = results.tracks_table(ranking, form)
-            case _:
-                table = tables.pairs_table(ranking)
+        makers = {
+            "leaderboard": lambda: results.metrics_table(ranking, self.metrics, form),
+            "scenarios": lambda: results.scenarios_table(ranking, form),
+            "tracks": lambda: results.tracks_table(ranking, form),
+            "pairs": lambda: tables.pairs_table(ranking),
+            "tuning": lambda: tuning.tuning_table(ranking, form),
+            "settings": lambda: tuning.settings_table(ranking),
+        }
+        table = makers[one_of("table", name, makers)]()
         if not table.rows:
-            raise SpecError(f"table={name} needs two algorithms that can be compared")
+            needs = "two algorithms that can be compared" if name == "pairs" else "runs that were made with tune="
+            raise SpecError(f"table={name} needs {needs}")
         return PaperTable(name, table)
 
     def limits(self) -> list[str]:

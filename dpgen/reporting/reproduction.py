@@ -3,9 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from dpgen.evaluation.records import AlgorithmRecord, Run
+from dpgen.evaluation.records import AlgorithmRecord, Run, Search
 from dpgen.generation.origin import Generated
 from dpgen.generation.spec import essentials
 from dpgen.plugins import defaults_of, registered
@@ -35,13 +36,14 @@ def algorithm_keys(algorithm: AlgorithmRecord) -> tuple[str | None, Settings]:
     """A built-in's name or an import path, and what to give it. None if the user's own code must be named."""
     target = algorithm.target or algorithm.name
     version = {"version": algorithm.version} if algorithm.version else {}
-    settings = dict(algorithm.parameters) | version
+    space = {"search_space": algorithm.search.space} if algorithm.search and algorithm.search.space else {}
+    settings = dict(algorithm.parameters) | version | space
     if algorithm.kind == "program":
         return "command", {"run": target} | _without(settings, defaults_of("algorithm", "command"))
     if algorithm.kind == "builtin" and target in registered("algorithm"):
         return target, _without(settings, defaults_of("algorithm", target))
     if algorithm.target and algorithm.arguments is not None and "<" not in target and "__main__" not in target:
-        return target, dict(algorithm.arguments) | version
+        return target, dict(algorithm.arguments) | version | space
     return None, settings
 
 
@@ -52,6 +54,14 @@ def steps_of(algorithm: AlgorithmRecord) -> list[Any]:
         fields = _without(step, defaults_of("step", step["name"]) if step["name"] in registered("step") else {})
         steps.append(fields if len(fields) > 1 else step["name"])
     return steps
+
+
+def budget_of(algorithm: AlgorithmRecord) -> Any:
+    """What ``tune=`` was given."""
+    if not algorithm.search:
+        return None
+    fields = _without(vars(replace(algorithm.search, space=None)), vars(Search(trials=0)))
+    return fields if len(fields) > 1 else algorithm.search.trials
 
 
 def _without(settings: Mapping[str, Any], defaults: Settings) -> Settings:
@@ -101,7 +111,7 @@ def python_calls(runs: list[Run]) -> list[str]:
         if algorithm.kind != "labels":
             keys = None if is_reseeded(run) else dataset_keys(run)
             data = _nested(keys) if keys else {"data": str(run.dataset.folder or "YOUR_DATA"), "seed": run.seed}
-            options = {"preprocess": steps_of(algorithm), "timeout": limits.get(run)}
+            options = {"preprocess": steps_of(algorithm), "timeout": limits.get(run), "tune": budget_of(algorithm)}
             jobs.append(data | {"algorithm": [algorithm.name, _algorithm_node(algorithm)], "options": options})
     calls = map(_call, merged(jobs, lambda key, value: key not in ("algorithm", "options")))
     scored = dict.fromkeys(run.algorithm.name for run in runs if run.algorithm.kind == "labels")
@@ -127,8 +137,11 @@ def _algorithm_node(algorithm: AlgorithmRecord) -> Any:
 def _call(sweep: Sweep) -> str:
     ((name, node),), (options,) = sweep.pop("algorithm"), sweep.pop("options")
     keywords = "".join(f", {key}={value!r}" for key, value in options.items() if value)
+    algorithm = node if node == name else {name: node}
+    if "data" in sweep and options["tune"]:  # each dataset is tuned on the others
+        return f"dpgen.benchmark({sweep['data']!r}, {algorithm!r}, repeats={len(sweep['seed'])}{keywords})"
     if "data" in sweep:
         call = f"dpgen.evaluate(dpgen.load(folder), {node!r}, name={name!r}, seed=seed{keywords})"
         return f"[{call} for folder in {sweep['data']!r} for seed in {sweep['seed']!r}]"
     keys = {key: values if len(values) > 1 else values[0] for key, values in sweep.items()}
-    return f"dpgen.benchmark({keys!r}, {node if node == name else {name: node}!r}{keywords})"
+    return f"dpgen.benchmark({keys!r}, {algorithm!r}{keywords})"

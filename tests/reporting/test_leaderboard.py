@@ -296,4 +296,4 @@ def test_a_twin_gives_no_verdict_on_the_algorithm_that_made_its_truth(own):
         assert [record["rank"] for record in twins.records] == [1, 2, None]
         assert [(pair.first.name, pair.second.name) for pair in twins.ranking.verdicts.pairs] == [("a", "b")] * tested
         for text in (words(twins), twins.table().block.caption):
-            assert "partition that dpmm found" in text
+            assert "partition that dpmm found" in text and "AUC 0.61" in text

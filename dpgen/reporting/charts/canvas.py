@@ -142,6 +142,25 @@ def add_legend(figure: Figure, ax: Axes) -> Figure:
     return figure
 
 
+def labelled_canvas(x: str, y: str, lines: int) -> tuple[Figure, Axes]:
+    """With room for ``label_ends``."""
+    return canvas(x, y, size=(5.6, max(3.3, 0.8 + 0.2 * min(lines, MOST_DRAWN))))
+
+
+def label_ends(figure: Figure, ax: Axes, ends: list[tuple[Any, Any, str, Any]]) -> None:
+    """Name each line to the right of the axes, from the x and y of its end, its label and its colour."""
+    ends = sorted(ends, key=lambda end: end[1])
+    scale = ax.yaxis.get_transform().transform
+    low, high = scale(np.array(ax.get_ylim()))
+    wanted = (scale(np.array([end[1] for end in ends])) - low) / (high - low)
+    # Each label moves up until it is a line of text above the last, and then all move down into the frame.
+    steps = np.arange(len(ends)) * 0.17 / (figure.get_figheight() - 0.7)
+    heights = np.minimum(np.maximum.accumulate(wanted - steps), 1 - steps.max(initial=0)) + steps
+    for (x, y, label, colour), height in zip(ends, heights, strict=True):
+        line = {"arrowstyle": "-", "color": colour, "linewidth": 0.8, "linestyle": ":", "relpos": (0, 0.5)}
+        ax.annotate(label, (x, y), (1.06, height), textcoords="axes fraction", va="center", size=9, arrowprops=line)
+
+
 def plain_log_ticks(axis: Axis) -> None:
     """The usual ones are written as mathematics, which the style turns off."""
     low, high = axis.get_view_interval()

@@ -219,7 +219,8 @@ def _heat_map(ranking: Ranking, across: SweptKey, up: SweptKey) -> Figure:
 def by_parameter(ranking: Ranking) -> Iterator[Chart]:
     namesakes = defaultdict(list)
     for column, algorithm in enumerate(ranking.matrix.algorithms):
-        namesakes[stem_of(algorithm.record)].append(column)
+        if not algorithm.record.search:
+            namesakes[stem_of(algorithm.record)].append(column)
     figures = {}
     for stem, columns in namesakes.items():
         settings = [parameters_of(ranking.matrix.algorithms[column].record) for column in columns]

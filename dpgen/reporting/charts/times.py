@@ -8,12 +8,20 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from dpgen.evaluation.records import Run
-from dpgen.reporting.charts.canvas import OPTIMAL, add_legend, canvas, drawn, name_of, plain_log_ticks
+from dpgen.reporting.charts.canvas import (
+    OPTIMAL,
+    add_legend,
+    canvas,
+    drawn,
+    label_ends,
+    labelled_canvas,
+    name_of,
+    plain_log_ticks,
+)
 from dpgen.reporting.comparison.ranking import Ranking
 from dpgen.reporting.comparison.settings import swept_keys
 from dpgen.reporting.comparison.times import Times, slope
 from dpgen.reporting.document.blocks import Chart
-from dpgen.reporting.pictures.colours import FAINT
 
 
 def against_score(ranking: Ranking) -> Iterator[Chart]:
@@ -70,7 +78,7 @@ def _against_size(ranking: Ranking, key: str, by_size: dict[int, list[Run]]) -> 
     times = {size: Times.of(by_size[size]) for size in sorted(by_size)}
     ((threads, _),) = Counter(times[size].threads for size in reversed(times)).most_common(1)
     shown, ends = drawn(ranking), []
-    figure, ax = canvas(key, "median seconds", size=(5.6, max(3.3, 0.8 + 0.2 * len(shown))))
+    figure, ax = labelled_canvas(key, "median seconds", len(shown))
     for _, algorithm, look in shown:
         points = {size: each.medians[algorithm.key] for size, each in times.items() if algorithm.key in each.medians}
         if not points:
@@ -82,25 +90,9 @@ def _against_size(ranking: Ranking, key: str, by_size: dict[int, list[Run]]) -> 
             ax.plot(size, time.seconds, marker, color=look["color"], markerfacecolor=face, markersize=4.5)
         fitted = slope(list(measured), [points[size].seconds for size in measured])
         label = name_of(algorithm, 26) + ("" if fitted is None else f", slope {fitted:z.2f}")
-        ends.append((points[max(points)].seconds, max(points), label, look["color"]))
+        ends.append((max(points), points[max(points)].seconds, label, look["color"]))
     ax.set(xscale="log", yscale="log")
     plain_log_ticks(ax.xaxis)
     plain_log_ticks(ax.yaxis)
-    low, high = np.log(ax.get_ylim())
-    ends.sort(key=lambda end: end[0])
-    heights = _spread(
-        np.array([(np.log(end[0]) - low) / (high - low) for end in ends]), 0.17 / (figure.get_figheight() - 0.7)
-    )
-    for (seconds, size, label, colour), height in zip(ends, heights, strict=True):
-        leader = {"arrowstyle": "-", "color": colour, "linewidth": 0.6, "linestyle": ":", "relpos": (0, 0.5)}
-        ax.annotate(
-            label, (size, seconds), (1.06, height), textcoords="axes fraction", va="center", size=9, arrowprops=leader
-        )
-    ax.tick_params(color=FAINT)
+    label_ends(figure, ax, ends)
     return figure
-
-
-def _spread(heights: np.ndarray, gap: float) -> np.ndarray:
-    """Rising heights, moved so that they are a gap apart and none is above 1."""
-    steps = gap * np.arange(len(heights))
-    return np.minimum(np.maximum.accumulate(heights - steps), 1 - steps.max(initial=0)) + steps

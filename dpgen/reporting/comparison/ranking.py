@@ -44,8 +44,10 @@ class Ranking:
 
     def _column_of(self, focus: str) -> int:
         algorithms = self.matrix.algorithms
-        found = [column for column, each in enumerate(algorithms) if focus in (each.name, each.label, each.key)]
-        found = found or [column for column, each in enumerate(algorithms) if each.record.name == focus]
+        named = [column for column, each in enumerate(algorithms) if each.record.name == focus]
+        exact = [column for column, each in enumerate(algorithms) if focus in (each.name, each.label, each.key)]
+        # Beside tuned baselines, it is the tuned version that a study is about.
+        found = [column for column in named if algorithms[column].record.search] or exact or named
         if len(found) > 1:
             raise SpecError(f"focus={focus} could mean: {'; '.join(algorithms[column].name for column in found)}")
         if not found:
@@ -55,6 +57,10 @@ class Ranking:
     @property
     def ranked(self) -> list[tuple[int, AlgorithmRuns]]:
         return [(column, self.matrix.algorithms[column]) for column in self.order]
+
+    @property
+    def tuned(self) -> list[tuple[int, AlgorithmRuns]]:
+        return [(column, algorithm) for column, algorithm in self.ranked if algorithm.record.search]
 
     @property
     def subjects(self) -> list[int]:
@@ -147,6 +153,7 @@ class Ranking:
                 "algorithm": algorithm.record.name,
                 "parameters": dict(algorithm.record.parameters),
                 **algorithm.marks,
+                "trials": algorithm.record.search.trials if algorithm.record.search else None,
                 "outdated": algorithm.record.identity in self.outdated,
                 "metric": self.metric.name,
                 **self.summaries[algorithm.key],

@@ -69,6 +69,7 @@ def _facts(run: Run) -> Settings:
         "preprocess": "+".join(step["name"] for step in algorithm.preprocess) or "none",
         "algorithm_seed": run.seed,
         "given_k": run.given_k,
+        "tuned": algorithm.search is not None,
         "k_true": run.dataset.k_true,
         "dataset": dataset_name(run.dataset),
         "machine": run.fit.machine,

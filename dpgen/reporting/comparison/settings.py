@@ -85,16 +85,16 @@ def scenario_names(scenarios: list[Settings]) -> list[str]:
 
 def algorithm_names(algorithms: list[AlgorithmRecord]) -> list[str]:
     """Each name after its preprocessing steps, with the parameters that set it apart from its namesakes."""
-    stems = list(map(stem_of, algorithms))
-    settings = list(map(parameters_of, algorithms))
+    kinds = [(stem_of(each), each.search is not None) for each in algorithms]
+    settings = [parameters_of(each) | (vars(each.search) if each.search else {}) for each in algorithms]
 
-    def name(stem: str, own: Settings) -> str:
-        namesakes = [other for called, other in zip(stems, settings, strict=True) if called == stem]
+    def name(kind: tuple[str, bool], own: Settings) -> str:
+        (stem, tuned), namesakes = kind, [other for its, other in zip(kinds, settings, strict=True) if its == kind]
         keys = [key for key in own if any(key not in other or other[key] != own[key] for other in namesakes)]
-        words = ", ".join(f"{key}={shown(own[key])}" for key in keys)
-        return f"{stem} ({shortened(words, 80)})" if words else stem
+        words = (["tuned"] if tuned else []) + [f"{key}={shown(own[key])}" for key in keys]
+        return f"{stem} ({shortened(', '.join(words), 80)})" if words else stem
 
-    return distinct(map(name, stems, settings))
+    return distinct(map(name, kinds, settings))
 
 
 def stem_of(algorithm: AlgorithmRecord) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from dpgen.reporting.charts import overall, sweeps, times
 from dpgen.reporting.charts.canvas import MOST_DRAWN
+from dpgen.reporting.charts.tuning import against_budget
 from dpgen.reporting.charts.worst_cases import worst_cases
 from dpgen.reporting.comparison.ranking import Ranking
-from dpgen.reporting.document import methods, prose, tables
+from dpgen.reporting.document import methods, prose, tables, tuning
 from dpgen.reporting.document.blocks import Block, Heading, Paragraph
 from dpgen.reporting.document.results import CellFormat, metrics_table, tracks_table
 
@@ -62,6 +63,9 @@ def whole_report(ranking: Ranking, metrics: list[str], notes: list[str], heat_ma
     blocks += [overall.leaderboard(ranking), *map(Paragraph, [*prose.limits(ranking), *notes])]
     blocks += [Heading("Leaderboard"), Paragraph(prose.scope(matrix) + "."), *leaderboards(ranking)]
     blocks += [*map(Paragraph, prose.legend(matrix)), *_side_by_side(ranking, metrics), *track_leaderboards(ranking)]
+    if ranking.tuned:
+        blocks += [Heading("Tuning"), tuning.tuning_table(ranking, CellFormat())]
+        blocks += [*against_budget(ranking), tuning.settings_table(ranking)]
     blocks += [Heading("By scenario"), *sweeps.by_setting(ranking, heat_map), tables.scenario_table(ranking)]
     blocks += [Heading("By parameter"), *sweeps.by_parameter(ranking)]
     blocks += [Heading("Time"), *times.against_score(ranking), *times.against_size(ranking)]

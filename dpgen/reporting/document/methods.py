@@ -5,7 +5,7 @@ import numpy as np
 import dpgen
 from dpgen.reporting.comparison.ranking import Ranking
 from dpgen.reporting.comparison.statistics import LEVEL, PERMUTATIONS
-from dpgen.reporting.document import prose
+from dpgen.reporting.document import prose, tuning
 from dpgen.reporting.wording import counted, p_value, shortened
 
 
@@ -66,6 +66,8 @@ def methods(ranking: Ranking) -> str:
         "Every algorithm was run on every dataset, and its repeats on one dataset were averaged.",
         prose.counting_rule(matrix.metric),
         *prose.twins(ranking),
+        *tuning.protocol(ranking),
+        *prose.unequal_tuning(ranking),
         f"Intervals are 95% t intervals over {noun}s"
         + (", with all the datasets of one seed taken together, since they share draws." if noun == "seed" else "."),
     ]

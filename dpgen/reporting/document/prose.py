@@ -9,7 +9,7 @@ from dpgen.generation.origin import Twin
 from dpgen.reporting.comparison.matrix import ScoreMatrix
 from dpgen.reporting.comparison.metrics import Metric
 from dpgen.reporting.comparison.ranking import Ranking
-from dpgen.reporting.comparison.settings import dataset_name
+from dpgen.reporting.comparison.settings import dataset_name, stem_of
 from dpgen.reporting.comparison.verdicts import MOST_SEEDS, Pair
 from dpgen.reporting.document.blocks import AT_LEAST
 from dpgen.reporting.wording import counted, listed, shortened
@@ -100,10 +100,21 @@ def twins(ranking: Ranking) -> Iterator[str]:
             by_truth.setdefault(origin.fitted_by, []).append(origin)
     for fitted_by, found in by_truth.items():
         truth = f"the partition that {fitted_by} found in the real data" if fitted_by else "the real data's own classes"
-        yield f"The truth of {counted(len(found), 'twin')} comes from {truth}."
+        yield f"The truth of {counted(len(found), 'twin')} comes from {truth}. {_likeness(found)}"
     if ranking.unranked:
         names = listed(ranking.matrix.algorithms[column].label for column in ranking.unranked)
         yield f"That truth favours {names}, so there is no rank and no verdict for or against it."
+
+
+def _likeness(found: list[Twin]) -> str:
+    aucs = [twin.auc for twin in found if twin.auc is not None]
+    if not aucs:
+        return "How like the real data they are was not recorded."
+    span = " to ".join(dict.fromkeys(f"{auc:.2f}" for auc in (min(aucs), max(aucs))))
+    text = f"A classifier tells them from the real data with AUC {span} (0.5: not at all; 1: always)."
+    if poor := sum(twin.poor for twin in found):
+        text += f" That is a poor likeness for {poor:,} of them, so the ranking may not hold on the real data."
+    return text
 
 
 def unshared(ranking: Ranking) -> Iterator[str]:
@@ -120,9 +131,22 @@ def unshared(ranking: Ranking) -> Iterator[str]:
         yield f"Left out, since they were not run on the datasets that are ranked on: {listed(apart)}."
 
 
+def unequal_tuning(ranking: Ranking) -> Iterator[str]:
+    budgets: dict[str, int] = {}
+    for _, algorithm in ranking.ranked:
+        name, search = stem_of(algorithm.record), algorithm.record.search
+        budgets[name] = max(budgets.get(name, 0), search.trials if search else 0)
+    if len(sizes := sorted(set(budgets.values()), reverse=True)) > 1:
+        parts = [
+            f"{counted(size, 'trial')} for {listed(name for name in budgets if budgets[name] == size)}"
+            for size in sizes
+        ]
+        yield f"Tuning is unequal, which favours those with more of it: {'; '.join(parts)}."
+
+
 def limits(ranking: Ranking) -> Iterator[str]:
     """What a reader must know before trusting the finding."""
-    yield from (*twins(ranking), *unshared(ranking), *ranking.left_out)
+    yield from (*twins(ranking), *unequal_tuning(ranking), *unshared(ranking), *ranking.left_out)
     if stale := [each.label for _, each in ranking.ranked if each.record.identity in ranking.outdated]:
         yield f"Outdated, since a newer run under another name shows that the code has changed: {listed(stale)}."
 

@@ -111,4 +111,4 @@ def _key(ranking: Ranking, cells: str, noun: str) -> list[str]:
         sentences.append(f"{AT_LEAST} a lower bound, since runs met their time limit.")
     if any(map(ranking.matrix.unfinished, ranking.matrix.algorithms)):
         sentences.append(prose.counting_rule(ranking.metric))
-    return [*sentences, *prose.legend(ranking.matrix), *prose.twins(ranking)]
+    return [*sentences, *prose.legend(ranking.matrix), *prose.twins(ranking), *prose.unequal_tuning(ranking)]
