@@ -17,7 +17,7 @@ def runs_with_tuning(name, trials=4):
 
 def test_default_beside_tuned_with_the_paired_gain():
     board = Leaderboard(runs_with_tuning("a"))
-    assert [(record["name"], record["trials"]) for record in board.records] == [("a (tuned)", 4), ("a", None)]
+    assert [(record["name"], record["trials"]) for record in board.records] == [("a (tuned)", 4), ("a", 0)]
     (record,), margin = board.table("tuning").records, 4.302653 * 0.1 / 3**0.5
     assert [record[key] for key in ("default", "tuned", "gain", "high")] == pytest.approx([0.5, 0.7, 0.2, 0.2 + margin])
     assert board.table("settings").block.rows == [["a", "alpha=1", "eps=0.25"], ["a", "alpha=2", "eps=0.5"]]

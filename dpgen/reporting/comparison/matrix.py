@@ -44,6 +44,12 @@ class AlgorithmRuns:
         return algorithm_key(self.runs[0])
 
     @cached_property
+    def trials(self) -> int:
+        """Its tuning budget; 0 if it was not tuned, or had nothing to tune."""
+        searched = any(run.tuning and run.tuning.space for run in self.runs)
+        return self.record.search.trials if self.record.search and searched else 0
+
+    @cached_property
     def marks(self) -> dict[str, bool]:
         return {"given_k": self.record.given_k, "at_home": any(run.at_home for run in self.runs)}
 

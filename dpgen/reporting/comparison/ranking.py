@@ -153,7 +153,7 @@ class Ranking:
                 "algorithm": algorithm.record.name,
                 "parameters": dict(algorithm.record.parameters),
                 **algorithm.marks,
-                "trials": algorithm.record.search.trials if algorithm.record.search else None,
+                "trials": algorithm.trials,
                 "outdated": algorithm.record.identity in self.outdated,
                 "metric": self.metric.name,
                 **self.summaries[algorithm.key],

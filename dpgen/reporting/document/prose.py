@@ -54,8 +54,8 @@ def _comparisons(ranking: Ranking, column: int, pairs: list[Pair]) -> Iterator[s
         where = "on this scenario"
     either = {
         "depends": "Whether it beats {} depends on the scenario.",
-        "too few": f"There are too few {noun}s to tell it from {{}}.",
-        "one seed": f"There are too few {noun}s to tell it from {{}}.",
+        "too few": f"There are too few {noun}s to tell it from {{}}; about {{needed}} would do.",
+        "one seed": f"There are too few {noun}s to tell it from {{}}; try {{needed}}.",
         "alike": f"No difference is seen from {{}}: one so small would take over {MOST_SEEDS:,} {noun}s to show.",
     }
     ahead = {
@@ -71,9 +71,10 @@ def _comparisons(ranking: Ranking, column: int, pairs: list[Pair]) -> Iterator[s
     rivals: dict[str, list[str]] = {form: [] for form in [*ahead.values(), *behind.values(), *either.values()]}
     for pair in pairs:
         forms, rival = (ahead, pair.second) if pair.first is subject else (behind, pair.first)
-        advice = {"too few": f" (about {pair.seeds_needed} would do)", "one seed": f" (try {pair.seeds_needed})"}
-        rivals[(forms | either)[pair.finding]].append(rival.label + advice.get(pair.finding, ""))
-    return (form.format(listed(names)) for form, names in rivals.items() if names)
+        rivals[(forms | either)[pair.finding]].append(rival.label)
+    counts = [pair.seeds_needed for pair in pairs if pair.seeds_needed] or [0]
+    needed = " to ".join(map(str, sorted({min(counts), max(counts)})))
+    return (form.format(listed(names), needed=needed) for form, names in rivals.items() if names)
 
 
 def counting_rule(metric: Metric) -> str:
@@ -134,8 +135,8 @@ def unshared(ranking: Ranking) -> Iterator[str]:
 def unequal_tuning(ranking: Ranking) -> Iterator[str]:
     budgets: dict[str, int] = {}
     for _, algorithm in ranking.ranked:
-        name, search = stem_of(algorithm.record), algorithm.record.search
-        budgets[name] = max(budgets.get(name, 0), search.trials if search else 0)
+        name = stem_of(algorithm.record)
+        budgets[name] = max(budgets.get(name, 0), algorithm.trials)
     if len(sizes := sorted(set(budgets.values()), reverse=True)) > 1:
         parts = [
             f"{counted(size, 'trial')} for {listed(name for name in budgets if budgets[name] == size)}"

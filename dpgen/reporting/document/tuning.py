@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from dpgen.evaluation.records import Search
 from dpgen.reporting.comparison.metrics import metric_named
 from dpgen.reporting.comparison.ranking import Ranking, defined
 from dpgen.reporting.comparison.settings import as_json, shown, stem_of
@@ -79,14 +78,13 @@ def protocol(ranking: Ranking) -> Iterator[str]:
     """Sentences for the methods paragraph."""
     by_search = defaultdict(list)
     for _, algorithm in ranking.tuned:
-        search = algorithm.record.search
-        assert search
-        by_search[Search(trials=search.trials, metric=search.metric)].append(stem_of(algorithm.record))
-    for search, names in by_search.items():
+        if algorithm.record.search and algorithm.trials:
+            by_search[algorithm.trials, algorithm.record.search.metric].append(stem_of(algorithm.record))
+    for (trials, metric), names in by_search.items():
         yield (
             f"We tuned {listed(dict.fromkeys(names))} by seeded random search, with a budget of "
-            f"{counted(search.trials, 'trial')} for each, of which the first was the defaults. The trial with the best "
-            f"mean {metric_named(search.metric).title} was chosen."
+            f"{counted(trials, 'trial')} for each, of which the first was the defaults. The trial with the best "
+            f"mean {metric_named(metric).title} was chosen."
         )
     tunings = {algorithm: [run.tuning for run in algorithm.runs if run.tuning] for _, algorithm in ranking.tuned}
     every = [tuning for each in tunings.values() for tuning in each]
