@@ -35,6 +35,11 @@ def test_each_metric_has_its_own_best_and_leaves_out_whom_it_cannot_rank():
     assert "| a\\* | **0.900** | 20.0 | - |\n| b | 0.500 | **0.0123** | 1.000 |" in text
 
 
+def test_a_table_without_marks_says_why():
+    assert "with so few seeds none could be" in Leaderboard(runs_of(SCORES[..., :3])).table().block.caption
+    assert "from the best is significant." in Leaderboard(runs_of(SCORES[1:3])).table().block.caption
+
+
 def test_each_scenario_is_tested_by_itself():
     scores = SCORES[:2].copy()
     scores[1, 1] += 0.2
@@ -70,12 +75,13 @@ def test_a_parameter_is_an_axis():
     }
 
 
-def test_the_slope_of_time_ignores_timeouts_and_other_numbers_of_threads():
+def test_the_slope_of_time_ignores_timeouts_other_threads_and_other_scenarios():
     sizes = (100, 1000, 10_000)
     runs = [run("linear", 1, n=n, seconds=n / 1e4, machine="m", threads=1) for n in (*sizes, 30_000)]
     runs += [run("square", 1, n=n, seconds=n**2 / 1e6, machine="m", threads=1) for n in sizes[:2]]
     runs.append(run("square", None, n=10_000, status="timeout", timeout=5, machine="m", threads=1))
     runs.append(run("linear", 1, n=100_000, seconds=5, machine="m", threads=2))
+    runs += [run(name, 1, 7, n=100, seconds=9, machine="m", threads=1) for name in ("linear", "square")]
     (ax,) = Leaderboard(runs).figures["time_by_n"].axes
     assert {text.get_text() for text in ax.texts} == {"linear, slope 1.00", "square, slope 2.00"}
     assert (ax.get_xscale(), ax.get_yscale()) == ("log", "log")

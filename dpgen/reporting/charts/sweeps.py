@@ -128,19 +128,22 @@ def heat_map_keys(matrix: ScoreMatrix, wanted: Any) -> list[str]:
 
 def by_setting(ranking: Ranking, heat_map: Sequence[str]) -> Iterator[Chart]:
     title, keys = ranking.metric.title, dataset_keys(ranking.matrix)
-    if not keys or any(run.scenario for run in ranking.matrix.runs):  # a suite's scenarios differ in every key at once
+    uneven = [name for name, key in keys.items() if not _is_crossed(key, list(keys.values()))]
+    if any(run.scenario for run in ranking.matrix.runs):  # a suite's scenarios differ in many keys at once
+        keys, uneven = {name: key for name, key in keys.items() if name not in uneven}, []
+    if not keys:
         return
     caption = f"Mean {title} against each swept key, with 95% intervals."
     if len(keys) > 1:
         caption += " Each point averages over the other keys."
-    if uneven := [name for name, key in keys.items() if not _is_crossed(key, list(keys.values()))]:
+    if uneven:
         caption += f" Other settings change along with {', '.join(uneven)}, so a trend there may be theirs."
     if len(ranking.order) > MOST_OVERLAID:
         caption += " The other algorithms are in grey."
     if ranking.matrix.lower_bounds.any():
         caption += " An arrow marks a lower bound, where runs met their time limit."
     yield Chart(caption, {f"by_{name}": partial(_by_setting, ranking, key) for name, key in keys.items()})
-    if len(heat_map) == 2:
+    if len(keys.keys() & heat_map) == 2:
         caption = f"Mean {title} by {heat_map[0]} and {heat_map[1]}, on one scale. Grey was not run."
         yield Chart(caption, {"heat_map": partial(_heat_map, ranking, keys[heat_map[0]], keys[heat_map[1]])})
 

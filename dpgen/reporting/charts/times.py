@@ -19,7 +19,7 @@ from dpgen.reporting.charts.canvas import (
     plain_log_ticks,
 )
 from dpgen.reporting.comparison.ranking import Ranking
-from dpgen.reporting.comparison.settings import swept_keys
+from dpgen.reporting.comparison.settings import as_json, by_dataset, settings_of
 from dpgen.reporting.comparison.times import Times, slope
 from dpgen.reporting.document.blocks import Chart
 
@@ -56,22 +56,29 @@ def _against_score(ranking: Ranking) -> Figure:
 def against_size(ranking: Ranking) -> Iterator[Chart]:
     """Of every run on the usual machine, since a slow algorithm is seldom run on the largest data."""
     runs = [run for run in ranking.comparable if run.fit.machine in (None, ranking.times.machine)]
-    specs = {id(run): dict(run.dataset.origin.spec) for run in runs}
-    keys = [key for key in swept_keys(list(specs.values())) if key in ("n", "dim")] if ranking.times.medians else []
-    figures = {}
-    for key in keys:
-        by_size = defaultdict(list)
-        for run in runs:
-            if "source" not in specs[id(run)] and specs[id(run)].get(key):
-                by_size[specs[id(run)][key]].append(run)
-        figures[f"time_by_{key}"] = partial(_against_size, ranking, key, by_size)
+    sweeps = {key: _by_size(runs, key) for key in ("n", "dim") if ranking.times.medians}
+    figures = {f"time_by_{k}": partial(_against_size, ranking, k, runs) for k, runs in sweeps.items() if len(runs) > 1}
     if figures:
         caption = (
-            "Median time against size, on logarithmic axes. A slope of 1 is time in proportion to size, and 2 is as "
+            "Median time against size, on logarithmic axes, over scenarios that were run at every size. "
+            "A slope of 1 is time in proportion to size, and 2 is as "
             "its square. The slope is fitted to the filled marks. A triangle is a lower bound, where runs met their "
             "time limit, and a hollow circle was run on another number of threads."
         )
         yield Chart(caption, figures)
+
+
+def _by_size(runs: list[Run], key: str) -> dict[int, list[Run]]:
+    """Of the scenarios that were run at the same sizes and differ in nothing else, the set with the most sizes."""
+    alike: dict[str, dict[int, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for same_data in by_dataset(runs).values():
+        settings = settings_of(same_data[0])
+        if "source" not in settings and settings.get(key):
+            rest = {other: value for other, value in settings.items() if other not in (key, "seed", "scenario")}
+            alike[as_json(rest)][settings[key]] += same_data
+    sizes = max((sorted(each) for each in alike.values()), key=len, default=[])
+    chosen = [each for each in alike.values() if sorted(each) == sizes]
+    return {size: [run for each in chosen for run in each[size]] for size in sizes}
 
 
 def _against_size(ranking: Ranking, key: str, by_size: dict[int, list[Run]]) -> Figure:

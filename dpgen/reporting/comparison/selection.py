@@ -1,6 +1,6 @@
 """Choosing the runs to compare, and saying why the others were left out."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
@@ -13,6 +13,7 @@ from dpgen.reporting.comparison.metrics import COSTS, Metric
 from dpgen.reporting.comparison.settings import (
     Settings,
     algorithm_key,
+    by_dataset,
     dataset_name,
     parameters_of,
     settings_of,
@@ -133,13 +134,11 @@ def comparable(given: Iterable[Run], metric: Metric) -> tuple[list[Run], list[st
 
 def shared(runs: list[Run]) -> list[Run]:
     """The runs on the datasets that every algorithm was run on; or, with none such, that the most algorithms were."""
-    attempted: dict[str, set[str]] = defaultdict(set)
-    names = [dataset_name(run.dataset) for run in runs]
-    for name, run in zip(names, runs, strict=True):
-        attempted[name].add(algorithm_key(run))
-    counts = Counter(map(frozenset, attempted.values()))
+    datasets = by_dataset(runs)
+    attempted = {name: frozenset(map(algorithm_key, each)) for name, each in datasets.items()}
+    counts = Counter(attempted.values())
     fullest = max(counts, key=lambda keys: (len(keys), counts[keys], sorted(keys)))
-    return [run for name, run in zip(names, runs, strict=True) if attempted[name] == fullest]
+    return [run for name, each in datasets.items() if attempted[name] == fullest for run in each]
 
 
 def usual_setup(runs: Iterable[Run]) -> tuple[str | None, int | None]:

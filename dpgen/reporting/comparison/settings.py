@@ -30,6 +30,13 @@ def dataset_name(dataset: DatasetRecord) -> str:
     return f"{origin.source}-{origin.content[:8]}" if isinstance(origin, Imported) else folder_name(dict(origin.spec))
 
 
+def by_dataset(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    grouped = defaultdict(list)
+    for run in runs:
+        grouped[dataset_name(run.dataset)].append(run)
+    return grouped
+
+
 def algorithm_key(run: Run) -> str:
     """The same for the runs that make one row of a leaderboard."""
     return run.algorithm.identity

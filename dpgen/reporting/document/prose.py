@@ -9,7 +9,7 @@ from dpgen.generation.origin import Twin
 from dpgen.reporting.comparison.matrix import ScoreMatrix
 from dpgen.reporting.comparison.metrics import Metric
 from dpgen.reporting.comparison.ranking import Ranking
-from dpgen.reporting.comparison.settings import dataset_name, stem_of
+from dpgen.reporting.comparison.settings import by_dataset, stem_of
 from dpgen.reporting.comparison.verdicts import MOST_SEEDS, Pair
 from dpgen.reporting.document.blocks import AT_LEAST
 from dpgen.reporting.wording import counted, listed, shortened
@@ -121,7 +121,7 @@ def _likeness(found: list[Twin]) -> str:
 def unshared(ranking: Ranking) -> Iterator[str]:
     """What was left out so that all algorithms are ranked on the same datasets."""
     keys = {algorithm.key for algorithm in ranking.matrix.algorithms}
-    total = len({dataset_name(run.dataset) for run in ranking.comparable})
+    total = len(by_dataset(ranking.comparable))
     if left_out := total - len(ranking.matrix.every_dataset):
         lacking = [f"{each.label} lacks {count:,}" for each, count in ranking.missing.items() if count]
         yield (

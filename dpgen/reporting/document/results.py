@@ -5,10 +5,11 @@ from typing import Any
 
 from dpgen.checks import one_of, whole
 from dpgen.errors import SpecError
+from dpgen.reporting.comparison.metrics import Metric
 from dpgen.reporting.comparison.ranking import Ranking
 from dpgen.reporting.document import prose
 from dpgen.reporting.document.blocks import AT_LEAST, BETTER, WORSE, TextTable
-from dpgen.reporting.wording import listed
+from dpgen.reporting.wording import listed, number
 
 SPREADS = {
     "sd": " ± standard deviation over runs",
@@ -33,18 +34,24 @@ class CellFormat:
         whole("digits", self.digits, high=6)
 
     def cells(self, ranking: Ranking) -> dict[str, Cell]:
-        """By the algorithm's key."""
-        marks, cells = significance(ranking), {}
-        ranks = {summary["rank"] for summary in ranking.summaries.values()} - {None}
-        for key, summary in ranking.summaries.items():
-            mean, sd, low, high = (ranking.metric.shown(summary[k], self.digits) for k in ("mean", "sd", "low", "high"))
-            text = f"{AT_LEAST} {mean}" if summary["lower_bound"] else mean
-            if self.spread == "sd" and sd != "-":
-                text += f" ± {sd}"
-            elif self.spread == "interval" and low != "-":
-                text += f" [{low}, {high}]"
-            cells[key] = Cell(text + marks.get(key, ""), summary["rank"] == 1 and len(ranks) > 1)
-        return cells
+        """By the algorithm's key. Means that look the same as the best are as bold as it is, unless all do."""
+        marks, algorithms, best = significance(ranking), ranking.matrix.algorithms, set()
+        texts = {key: self._text(ranking.metric, summary) for key, summary in ranking.summaries.items()}
+        for group in ranking.groups.values():
+            means = {algorithms[column].key: texts[algorithms[column].key][0] for column in group}
+            leader = means[algorithms[group[0]].key]
+            best |= {key for key, mean in means.items() if mean == leader} if len(set(means.values())) > 1 else set()
+        return {key: Cell(mean + spread + marks.get(key, ""), key in best) for key, (mean, spread) in texts.items()}
+
+    def _text(self, metric: Metric, summary: dict[str, Any]) -> tuple[str, str]:
+        """The mean, and its spread with as many decimals."""
+        mean = metric.shown(summary["mean"], self.digits)
+        sd, low, high = (number(summary[key], len(mean.partition(".")[2])) for key in ("sd", "low", "high"))
+        if summary["lower_bound"]:
+            return f"{AT_LEAST} {mean}", ""
+        if self.spread == "sd" and sd != "-":
+            return mean, f" ± {sd}"
+        return mean, f" [{low}, {high}]" if self.spread == "interval" and low != "-" else ""
 
 
 def significance(ranking: Ranking) -> dict[str, str]:
@@ -93,11 +100,12 @@ def _table(ranking: Ranking, parts: dict[str, Ranking], form: CellFormat, subjec
         for algorithm in algorithms
         if algorithm.key in column
     ]
-    caption = " ".join([subject, *_key(ranking, "".join(cell.text for row in grid for cell in row), noun or "metric")])
+    texts = "".join(cell.text for row in grid for cell in row)
+    caption = " ".join([subject, *_key(ranking, list(parts.values()), texts, noun or "metric")])
     return TextTable([corner, *across], rows, "l" + "r" * len(across), bold, caption=caption, records=records)
 
 
-def _key(ranking: Ranking, cells: str, noun: str) -> list[str]:
+def _key(ranking: Ranking, parts: list[Ranking], cells: str, noun: str) -> list[str]:
     apart = len(ranking.groups) > 1
     sentences = [
         "The best of those that find K, and of those given K, are in bold." if apart else "The best is in bold."
@@ -107,6 +115,10 @@ def _key(ranking: Ranking, cells: str, noun: str) -> list[str]:
     if used := [f"{mark} significantly {word} than {subject}" for mark, word in words.items() if mark in cells]:
         tests = "Wilcoxon signed-rank and paired t-tests at the 5% level"
         sentences.append(f"{'; '.join(used)} ({tests}, with Holm's correction within each {noun}).")
+    elif ranking.verdicts.pairs:
+        too_few = all(len(part.verdicts.units) < part.verdicts.fewest for part in parts)
+        reason = f", and with so few {ranking.matrix.block_noun}s none could be" if too_few else ""
+        sentences.append(f"No difference from {subject} is significant{reason}.")
     if AT_LEAST in cells:
         sentences.append(f"{AT_LEAST} a lower bound, since runs met their time limit.")
     if any(map(ranking.matrix.unfinished, ranking.matrix.algorithms)):
