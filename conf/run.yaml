@@ -27,8 +27,10 @@
 # Options:
 #   -m               run every combination of comma-separated values or range(0,10);
 #                    add hydra/launcher=joblib to run them side by side
-#   --config-dir D   also look in D for your own YAML files
-#   --cfg job        print the settings and stop
+#   --config-name F  start from your own config file, F.yaml
+#   --config-dir D   also look in D for your own YAML files; --config-path D looks there first
+#   --cfg job        print the settings and stop; also hydra or all, and --resolve
+#   --info           print which files the settings come from, and stop
 #
 # Exit status: 0 when all is done, 1 when a run failed, 2 for bad input.
 

@@ -1,13 +1,14 @@
 """What this machine can give: cores, memory and threads."""
 
 import functools
+import math
 import os
 import re
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,37 +19,78 @@ Item = TypeVar("Item")
 Made = TypeVar("Made")
 
 
-def thread_count(workers: int | None = None) -> int:
-    """``workers`` if given, else the cores that this process may use.
+CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
-    joblib gives each of its processes a share of the cores through OMP_NUM_THREADS.
-    """
+
+def core_count(workers: int | None = None) -> int:
+    """``workers`` if given, else the cores that this process may use."""
     if workers is not None:
         return whole("workers", workers, high=4096)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([cores, *_cpu_limits()])
+
+
+def thread_count(workers: int | None = None) -> int:
+    """``core_count``, within OMP_NUM_THREADS: through that, joblib gives each process its share of the cores."""
     share = os.environ.get("OMP_NUM_THREADS", "")
-    return min(cores, int(share)) if share.isdecimal() and int(share) else cores
+    is_limited = workers is None and share.isdecimal() and int(share) > 0
+    return min(core_count(), int(share)) if is_limited else core_count(workers)
+
+
+@functools.cache
+def _control_groups(controller: str) -> list[Path]:
+    """The folders of this process's cgroup, in version 1 or 2, and of those above it, whose limits hold too."""
+    folders = []
+    for line in _text(OWN_CGROUPS).splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            own = Path(path.lstrip("/"))
+            folders += [CGROUPS / (controller if controllers else "") / group for group in (own, *own.parents)]
+    return folders
+
+
+@functools.cache
+def _cpu_limits() -> list[int]:
+    limits = []
+    for group in _control_groups("cpu"):
+        words = " ".join(_text(group / name) for name in ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")).split()
+        if len(words) == 2 and words[0].isdecimal():  # no limit is written max or -1
+            limits.append(math.ceil(int(words[0]) / int(words[1])))
+    return limits
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text().strip()
+    except OSError:
+        return ""
 
 
 @functools.cache
 def machine_name() -> str:
     """The kind of machine, for telling which times can be compared."""
     import platform
+    import subprocess
 
-    info = Path("/proc/cpuinfo")
-    models = re.findall(r"^model name\s*: (.+)", info.read_text(), re.M) if info.exists() else []
+    if platform.system() == "Darwin":  # Python calls every Apple chip "arm"
+        ask = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+        models = subprocess.run(ask, capture_output=True, text=True, check=False).stdout.splitlines()
+    else:
+        models = re.findall(r"^model name\s*: (.+)", _text(Path("/proc/cpuinfo")), re.M)
     return f"{models[0] if models else platform.processor() or platform.machine()}, {os.cpu_count()} cores"
 
 
 def free_memory() -> int:
-    """Bytes that can still be allocated, within a container's limit if there is one."""
+    """Bytes that can still be allocated, within the limits of a container or a scheduler."""
     import psutil
 
     free = psutil.virtual_memory().available
-    limit = Path("/sys/fs/cgroup/memory.max")
-    if limit.exists() and (text := limit.read_text().strip()).isdecimal():
-        free = min(free, int(text) - psutil.Process().memory_info().rss)
-    return free
+    for group in _control_groups("memory"):
+        if (limit := _text(group / "memory.max") or _text(group / "memory.limit_in_bytes")).isdecimal():
+            # Cached files count against the limit too, but the kernel gives those back.
+            used = re.findall(r"^(?:anon|shmem|total_rss|total_shmem) (\d+)", _text(group / "memory.stat"), re.M)
+            free = min(free, int(limit) - (sum(map(int, used)) or psutil.Process().memory_info().rss))
+    return max(free, 0)
 
 
 def memory_shortfall(needed: float) -> str | None:
@@ -80,6 +122,29 @@ def _thread_pools(modules_loaded: int) -> Any:
 def limited_threads(threads: int) -> AbstractContextManager[Any]:
     """Hold BLAS and OpenMP to so many threads."""
     return _thread_pools(len(sys.modules)).limit(limits=threads)
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+@contextmanager
+def held_to(workers: int | None) -> Iterator[None]:
+    """A limit for all code that is not handed ``workers``: the libraries loaded now, and those loaded later."""
+    if workers is None:
+        yield
+        return
+    threads = min(workers, core_count())
+    with environment({"OMP_NUM_THREADS": str(threads)}), limited_threads(threads):
+        yield
 
 
 def single_threaded_blas() -> AbstractContextManager[Any]:

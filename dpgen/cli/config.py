@@ -5,135 +5,203 @@ for each job, which costs microseconds where composing again would cost tens of 
 """
 
 import copy
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-from hydra import compose
-from hydra.core.config_store import ConfigStore
-from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
-
 from dpgen.checks import one_of
+from dpgen.cli import hydra_keys
+from dpgen.cli.composition import GROUPS, Composed, Composer, flattened, quoted
+from dpgen.cli.interpolation import Resolver, escaped, referenced
 from dpgen.cli.job import Job
-from dpgen.cli.overrides import TEXT_KEYS, TEXT_LIST_KEYS, Override, read_filter, read_override
+from dpgen.cli.overlay import assign, remove, set_step_field
+from dpgen.cli.overrides import TEXT_KEYS, Override, key_of, read_filter, read_override
 from dpgen.errors import SpecError
-from dpgen.generation.spec import spec_defaults
-from dpgen.resources import CONF
-from dpgen.studies.sweep import combinations
+from dpgen.studies.grid import combinations, seeds_from
 
-ConfigStore.instance().store(
-    name="_spec", node={k: v for k, v in spec_defaults().items() if k not in ("prior", "base", "shape")}
-)
+Choices = tuple[tuple[str, Any], ...]
+HOW_RUNS_ARE_MADE = ("repeats", "timeout", "plot", "shard", "shards", "tune")
+"""An experiment's keys that are no filters, when the same file is given to a command that reads its runs."""
 
 
-@dataclass
 class Invocation:
-    """One command line. Use it inside Hydra's ``initialize_config_dir``."""
+    """One command line."""
 
-    command: str
-    arguments: list[str]
-    multirun: bool
-    config_dir: Path | None
+    def __init__(self, composer: Composer, words: list[str], multirun: bool) -> None:
+        self.composer, self._resolve = composer, Resolver()
+        defaults = composer.defaults
+        self._defaults = {group: None for group in GROUPS if group in defaults.choices} | defaults.config
+        self._hydra_words = [word for word in words if hydra_keys.is_hydra_key(word)]
+        self._composed: dict[Choices, Composed] = {}
+        words = [word for word in words if word not in self._hydra_words]
+        # The files that these choose may ask for a sweep, which decides how the other words are read.
+        self._read([word for word in words if self._options(key_of(word))], multirun=True)
+        self._first = self._compose(self._first_choices())
+        params = hydra_keys.shared_settings(self._first)["hydra.sweeper.params"]
+        words = [*(f"{key}={values}" for key, values in params.items()), *words]
+        self._read(words, multirun or self._first.hydra["mode"] == "MULTIRUN")
 
-    def __post_init__(self) -> None:
-        self._composed: dict[tuple[tuple[str, str], ...], dict[str, Any]] = {}
-        self._folders = [CONF, *([self.config_dir.resolve()] if self.config_dir else [])]
-        self.hydra_arguments = [text for text in self.arguments if text.lstrip("+~").startswith(("hydra.", "hydra/"))]
+    def _read(self, words: list[str], multirun: bool) -> None:
+        self._multirun = multirun
+        self._overrides: dict[str, Override] = {}
+        self._filters: dict[str, list[Any]] = {}
+        self._groups: dict[str, str] = {}
+        """The config groups that the words choose, each with the + that it needs."""
+        for key, word in {key_of(word): word for word in words}.items():  # the last one wins
+            options = self._options(key)
+            if self._is_filter(key) and not (options or word.startswith("~")):
+                self._filters[key] = read_filter(word)
+                continue
+            self._overrides[key] = read_override(word, self.composer.command, multirun, options)
+            if self._overrides[key].is_choice:
+                self._groups[key] = "+" if word.startswith("+") and key not in self.composer.groups else ""
 
-    @cached_property
-    def _own_keys(self) -> set[str]:
-        return set(self._compose_groups(()))
+    def _options(self, key: str) -> list[str]:
+        is_value = key in TEXT_KEYS or (key in GROUPS and key not in self._defaults)
+        return [] if is_value else self.composer.options(key.partition("@")[0])
 
-    def compose(self, overrides: list[str], with_hydra: bool = False) -> DictConfig:
-        if self.config_dir:
-            path = quoted(f"file://{self.config_dir.resolve()}")
-            overrides = [f"hydra.searchpath=[{path}]", *overrides]
-        try:
-            return compose(self.command, [*self.hydra_arguments, *overrides], return_hydra_config=with_hydra)
-        except (HydraException, OmegaConfBaseException, YAMLError) as error:
-            raise SpecError(" ".join(str(error).partition("Config search path")[0].split())) from None
+    def _is_filter(self, key: str) -> bool:
+        """A command whose YAML has ``where`` gets there every key that is not its own, and checks them itself."""
+        return "where" in self._defaults and key.partition(".")[0] not in self._defaults
+
+    def _first_choices(self) -> Choices:
+        return tuple((key, self._overrides[key].values[0]) for key in self._groups)
+
+    def group_words(self, choices: Choices | None = None) -> list[str]:
+        """What Hydra itself is given. The choice of none in one of dpgen's groups is laid over afterwards."""
+        words = list(self._hydra_words)
+        for key, choice in self._first_choices() if choices is None else choices:
+            if choice is not None:
+                text = f"[{','.join(map(quoted, choice))}]" if isinstance(choice, tuple) else quoted(choice)
+                words.append(f"{self._groups[key]}{key}={text}")
+            elif key not in GROUPS and not self._groups[key]:
+                words.append(f"~{key}")
+        return words
+
+    def _compose(self, choices: Choices) -> Composed:
+        if choices in self._composed:
+            return self._composed[choices]
+        composed = self.composer.compose(self.group_words(choices))
+        set_keys = {key: value for key, value in composed.set_keys.items() if not hydra_keys.is_hydra_key(key)}
+        own = [*map(key_of, self._hydra_words), *filter(hydra_keys.is_hydra_key, composed.set_keys)]
+        hydra_keys.check_hydra_keys(own, composed, self.composer.defaults)
+        config, typed = self._defaults | composed.config, dict(choices)
+        for group in GROUPS:
+            # A file may name an option as a plain value, or give a _target_ that would outlast a typed choice.
+            choice = typed.get(group, config.get(group))
+            is_overlaid = isinstance(config.get(group), str) or f"{group}._target_" in set_keys
+            if is_overlaid and isinstance(choice, str) and choice in self.composer.options(group):
+                config[group] = self.composer.node(group, choice)
+                set_keys = {key: value for key, value in set_keys.items() if not key.startswith(f"{group}.")}
+                composed.choices[group] = choice
+        set_keys = {key: value for key, value in set_keys.items() if "." in key or value not in (None, "???")}
+        self._composed[choices] = replace(composed, config=config, set_keys=set_keys)
+        return self._composed[choices]
 
     def jobs(self) -> list[Job]:
         """One job for each combination of the swept values."""
-        if any("sweeper" in text.partition("=")[0] for text in self.hydra_arguments):
-            raise SpecError("Hydra's sweepers are not used; list the values as key=1,2,3 and add -m")
-        arguments = [text for text in self.arguments if text not in self.hydra_arguments]
-        typed = [read_override(text, self.command, self.multirun) for text in arguments if not self._is_filter(text)]
-        filters = [read_filter(text, self.command) for text in arguments if self._is_filter(text)]
-        overrides = list({override.key: override for override in typed}.values())  # the last one wins
-        every = combinations({override.key: override.values for override in overrides})
-        groups = {override.key for override in overrides if self._check_group(override)}
-        swept = [override.key for override in overrides if len(override.values) > 1]
-        jobs: list[Job] = []
-        for chosen in every:
-            config = self._job_config(chosen, groups)
-            if filters:
-                config["where"] = {override.key: override.values for override in filters}
-            jobs.append(Job(len(jobs), config, chosen, {key: chosen[key] for key in swept}))
-        return jobs
+        data = self._job(0, self._first_values(), []).config.get("data")
+        if isinstance(data, str) and "*" in data and "data" not in self._swept():  # from a file, or interpolated
+            self._overrides["data"] = read_override(f"data={data}", self.composer.command, self._multirun, [])
+        if "json" in (swept := self._swept()):
+            raise SpecError("json cannot be swept, since a command has one output")
+        every = combinations({key: override.values for key, override in self._overrides.items()})
+        return [self._job(index, chosen, swept) for index, chosen in enumerate(every)]
 
-    def _is_filter(self, argument: str) -> bool:
-        """A command whose YAML has ``where`` gets there every key that is not its own, and checks them itself."""
-        return "where" in self._own_keys and argument.partition("=")[0].lstrip("+") not in self._own_keys - {"where"}
+    def _first_values(self) -> dict[str, Any]:
+        return {key: override.values[0] for key, override in self._overrides.items()}
 
-    def _check_group(self, override: Override) -> bool:
-        """Whether the key is a config group, once its values are known to be in it."""
-        options = {path.stem for folder in self._folders for path in (folder / override.key).glob("*.yaml")}
-        if not options or override.key in TEXT_KEYS:
-            return False
-        if (CONF / override.key).is_dir():
-            one_of("key", override.key, self._own_keys)
-        for value in override.values:
-            one_of(override.key, value, options)
-            if sum((folder / override.key / f"{value}.yaml").exists() for folder in set(self._folders)) > 1:
-                raise SpecError(f"{override.key}={value} is both built in and in --config-dir; rename your file")
-        return True
+    def _swept(self) -> list[str]:
+        return [key for key, override in self._overrides.items() if len(override.values) > 1]
 
-    def _compose_groups(self, choices: tuple[tuple[str, str], ...]) -> dict[str, Any]:
-        if choices not in self._composed:
-            overrides = [f"{'' if (CONF / key).is_dir() else '+'}{key}={value}" for key, value in choices]
-            self._composed[choices] = _container(self.compose(overrides), resolve=False)
-        return self._composed[choices]
+    def _overlaid(self, chosen: dict[str, Any]) -> tuple[Composed, dict[str, Any], dict[str, Any]]:
+        """What Hydra composed; that with the chosen values, not yet interpolated; and the keys that are set."""
+        composed = self._compose(tuple((key, chosen[key]) for key in self._groups))
+        config, typed = copy.deepcopy(composed.config), dict(composed.set_keys)
+        # A group comes before its fields, in whatever order they were typed.
+        for key, value in sorted(chosen.items(), key=lambda item: item[0].count(".")):
+            override = self._overrides[key]
+            if key in self._groups and key not in GROUPS:
+                continue
+            if override.deletes or (key in self._groups and value is None):
+                remove(config, key, override.values[0], self._defaults)
+                typed = {its: value for its, value in typed.items() if not f"{its}.".startswith(f"{key}.")}
+            elif key in self._groups:
+                typed[key] = value
+            elif key.startswith("preprocess."):
+                if not set_step_field(config, key, value) and not self._any_job_has_step(key):
+                    raise SpecError(f"{key} names no step of preprocess=; write preprocess=[pca] preprocess.pca.FIELD=")
+            else:
+                is_fields = key in GROUPS and isinstance(value, dict)
+                for leaf, item in (flattened(value, f"{key}.") if is_fields else {key: value}).items():
+                    assign(config, leaf, escaped(item, {*config, *chosen, "hydra"}) if override.is_text else item)
+                    typed[leaf] = item
+        return composed, config, typed
 
-    def _job_config(self, chosen: dict[str, Any], groups: set[str]) -> dict[str, Any]:
-        config = copy.deepcopy(self._compose_groups(tuple((k, v) for k, v in chosen.items() if k in groups)))
-        for key in [*config, *(key.partition(".")[0] for key in chosen if key not in groups)]:
-            one_of("key", key, self._own_keys)
-        if "mixture" in chosen and any(key.startswith("mixture.") for key in chosen):
-            raise SpecError("give mixture=FILE or fields such as mixture.means=, not both")
-        verbatim = {key: value for key, value in chosen.items() if key in TEXT_KEYS | TEXT_LIST_KEYS}
-        for key in chosen.keys() - groups - verbatim.keys():
-            _assign(config, key, chosen[key])
-        if "${" in repr(config):
-            config = _container(config, resolve=True)
-        for key, value in verbatim.items():
-            _assign(config, key, value)
-        return config
+    def _any_job_has_step(self, key: str) -> bool:
+        lists = self._overrides["preprocess"].values if "preprocess" in self._overrides else []
+        return any(set_step_field({"preprocess": copy.deepcopy(steps)}, key, None) for steps in lists)
+
+    def _job(self, index: int, chosen: dict[str, Any], swept: list[str]) -> Job:
+        composed, config, typed = self._overlaid(chosen)
+        in_use = referenced(config | {"hydra": hydra_keys.shared_settings(composed)})
+        hydra = {"hydra": hydra_keys.of_job(composed, chosen, index)} if "hydra" in in_use else {}
+        config = self._resolve(config, hydra)
+        helpers = in_use - self._defaults.keys()  # a key of the user's own may serve in interpolations
+        typed = {key: value for key, value in typed.items() if key.partition(".")[0] not in helpers}
+        if "where" in config:
+            config["where"] = flattened(config["where"]) | self._filters_from(typed, config) | self._filters
+            typed = {key: value for key, value in typed.items() if not self._is_filter(key)}
+        for key in typed:
+            if key.partition(".")[0] not in self._defaults:
+                one_of("key", key.partition(".")[0], self._defaults)
+            if key in TEXT_KEYS and type(config.get(key)) in (int, float):  # as YAML read it
+                config[key] = str(config[key])
+        job = Job(index, config, typed, {key: chosen[key] for key in swept})
+        if "out" in typed and "out" not in in_use:
+            _check_out(self.composer.command, job)
+        return job
+
+    def _filters_from(self, typed: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
+        """The keys of the user's files, which choose the runs that those files made."""
+        values = typed | {key: value for key, value in flattened(config).items() if key in typed}
+        filters = {key: values[key] for key in typed if self._is_filter(key) and key not in HOW_RUNS_ARE_MADE}
+        if "repeats" in typed:
+            filters["seed"] = list(seeds_from(values.get("seed", 0), values["repeats"]))
+        if "algorithm.name" in filters:
+            filters["algorithm"] = filters.pop("algorithm.name")
+        return {key: value if key == "seed" else [value] for key, value in filters.items()}
+
+    def settings(self) -> tuple[dict[str, Any], dict[str, str]]:
+        """The launcher's settings and the environment variables, interpolated. Call it after ``jobs``."""
+        settings = hydra_keys.shared_settings(self._first)
+        for composed in self._composed.values():
+            for key, value in hydra_keys.shared_settings(composed).items():
+                if value != settings[key]:
+                    raise SpecError(f"{key} must be the same in all the files of a sweep; run them one at a time")
+        del settings["hydra.sweeper.params"]
+        # There is one launcher for all the jobs, so a swept key has no value here.
+        context = self._overlaid(self._first_values())[1] | {key.partition(".")[0]: "???" for key in self._swept()}
+        settings = self._resolve(settings, context | {"hydra": hydra_keys.of_job(self._first, {}, None)})
+        return settings["hydra.launcher"], {name: str(value) for name, value in settings["hydra.job.env_set"].items()}
+
+    def shown(self, resolve: bool) -> dict[str, Any]:
+        """The first job's config, with Hydra's under ``hydra``."""
+        job = self.jobs()[0]
+        composed, config, _ = self._overlaid(self._first_values())
+        config = dict(job.config) if resolve else config | {key: job[key] for key in config.keys() & {"where"}}
+        hydra = composed.hydra | hydra_keys.of_job(composed, self._first_values(), 0)
+        hydra = {key: value for key, value in hydra.items() if key not in ("help", "hydra_help")}
+        if resolve:
+            hydra = self._resolve({"hydra": hydra}, escaped(job.config))["hydra"]
+        return {"hydra": hydra} | config | dict.fromkeys(job.idle_defaults())
 
 
-def quoted(text: str) -> str:
-    """Any text as a value in Hydra's grammar."""
-    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
-
-
-def _assign(config: dict[str, Any], key: str, value: Any) -> None:
-    *parents, last = key.split(".")
-    for parent in parents:
-        if config.get(parent) is None and parent == "mixture":
-            config[parent] = {}
-        config = config.setdefault(parent, {})
-        if not isinstance(config, dict):
-            raise SpecError(f"unknown key '{key}': {parent} has no fields")
-    config[last] = value
-
-
-def _container(config: Any, resolve: bool) -> Any:
-    try:
-        return OmegaConf.to_container(OmegaConf.create(config), resolve=resolve)
-    except OmegaConfBaseException as error:
-        raise SpecError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+def _check_out(command: str, job: Job) -> None:
+    """Where nothing goes under ``out``, it may still say, truly, where the command's own paths lie."""
+    paths = [job.path(key) for key in ("data", "file") if job.config.get(key) is not None]
+    stores = command not in ("animate", "demo", "export", "gallery", "plot", "posterior", "score", "verify")
+    if stores and not (command == "run" and paths):
+        return
+    if not any(path.resolve().is_relative_to(job.path("out").resolve()) for path in paths):
+        where = "writes to file=, as typed" if "file" in job.config else "keeps runs in the folder of their dataset"
+        raise SpecError(f"out={job['out']} would have no effect: this command stores no dataset, and dpgen {where}")

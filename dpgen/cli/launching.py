@@ -4,60 +4,63 @@ A launcher answers only when every job has, and gives up at the first that dies.
 in a shared folder instead, where they are picked up as they come, and a job that left none is a failed row.
 """
 
-import logging
 import os
 import pickle
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from hydra.core.global_hydra import GlobalHydra
+from hydra import compose
 from hydra.core.plugins import Plugins
 from hydra.experimental.callback import Callback
 from hydra.types import HydraContext
 
-from dpgen.cli.config import Invocation, quoted
+from dpgen.cli.composition import hydra_in
+from dpgen.cli.interpolation import escaped
 from dpgen.cli.job import Job, Outcome, Task, attempt
+from dpgen.cli.slurm import JobArray, Logs
 from dpgen.cli.terminal import progress_bar
 from dpgen.errors import RunError, SpecError
-from dpgen.machine import thread_count
+from dpgen.evaluation.concurrency import counting_together
+from dpgen.machine import core_count, environment
+from dpgen.resources import CONF
 from dpgen.storage.atomic import scratch
 
 Plan = list[tuple[Job, list[Task]]]
-ENDED = {"BF", "CA", "CD", "DL", "F", "NF", "OOM", "PR", "TO"}
-"""Slurm's codes for a job that will not run again."""
 
 
 class _JobRunner:
-    """The function that a launcher calls: for the job of its index, or, given ``shared`` jobs, for all it can claim."""
+    """The function that a launcher calls: for the job of its index or, on this machine, for all that it can claim."""
 
-    def __init__(self, folder: Path, shared: int) -> None:
-        self.shared = shared
-        self.folder, self.import_path, self.owner = folder.absolute(), list(sys.path), os.getpid()
+    def __init__(self, folder: Path, jobs: int, processes: int | None, variables: dict[str, str]) -> None:
+        self.folder, self.jobs, self.processes, self.variables = folder.absolute(), jobs, processes, variables
+        self.cwd, self.import_path, self.owner = Path.cwd(), list(sys.path), os.getpid()
 
     def __call__(self, config: Any) -> None:
+        os.chdir(self.cwd)  # the user's paths start there, wherever the launcher has put this process
         sys.path += [entry for entry in self.import_path if entry not in sys.path]
         busy = threading.Event()
         if os.getppid() == self.owner:
             busy.set()
             threading.Thread(target=self._die_with_owner, args=[busy], daemon=True).start()
+        counting = counting_together(self.folder / "fits", self.processes) if self.processes else nullcontext()
         try:
-            for index in range(self.shared) or [config.job_index]:
-                self._do(index)
+            with environment(self.variables), counting:
+                for index in range(self.jobs) if self.processes else [config.job_index]:
+                    self._do(index)
         finally:
             busy.clear()
 
     def _do(self, index: int) -> None:
         file, draft = self.folder / f"{index}.job", self.folder / f"{index}.draft"
-        if self.shared:
+        if self.processes:
             try:
-                file = file.rename(file.with_suffix(".claimed"))
-            except FileNotFoundError:  # another has it
+                file.with_suffix(".claim").touch(exist_ok=False)
+            except FileExistsError:  # another has it
                 return
         job, tasks = pickle.loads(file.read_bytes())
         with redirect_stdout(sys.stderr if job["json"] else sys.stdout):
@@ -72,34 +75,19 @@ class _JobRunner:
             time.sleep(0.2)
 
 
-class _NoCallbacks(Callback):
-    """What a launcher calls around each job."""
-
-
 class _Launch(threading.Thread):
     """A launcher at work."""
 
-    def __init__(self, invocation: Invocation, folder: Path, jobs: int) -> None:
+    def __init__(self, settings: dict[str, Any], runner: _JobRunner) -> None:
         super().__init__(daemon=True)
-        config = invocation.compose([f"hydra.sweep.dir={quoted(str(folder))}"], with_hydra=True)
         self.error: Exception | None = None
-        self._slurm_name, self._submitted, self._pause, self._next_look = None, False, 1.0, 0.0
-        if config.hydra.launcher._target_.endswith("SlurmLauncher"):
-            self._slurm_name = config.hydra.launcher.name = f"dpgen-{os.urandom(4).hex()}"
-            # Without accounting it warns at every look, and on stdout. A level would be reset as it loads.
-            logging.getLogger("submitit").addFilter(lambda record: False)
-        # Hydra spends some 60 ms on each job that it launches, so on this machine a few share the work.
-        wanted = config.hydra.launcher.get("n_jobs", -1)
-        launched = (
-            jobs
-            if self._slurm_name
-            else min(jobs, wanted if isinstance(wanted, int) and wanted > 0 else thread_count())
-        )
-        context = HydraContext(GlobalHydra.instance().config_loader(), _NoCallbacks())  # type: ignore[arg-type]
-        self._launcher = Plugins.instance().instantiate_launcher(
-            context, _JobRunner(folder, 0 if self._slurm_name else jobs), config
-        )
-        self._overrides = [[f"+job_index={index}"] for index in range(launched)]
+        self._overrides = [[f"+job_index={index}"] for index in range(runner.processes or runner.jobs)]
+        # Each job composes this config again, so it has nothing of the user's but the launcher.
+        with hydra_in(CONF) as loader:
+            config = compose("_hydra", return_hydra_config=True)
+            config.hydra.launcher = escaped(settings)
+            context = HydraContext(loader, Callback())  # type: ignore[arg-type]
+            self._launcher = Plugins.instance().instantiate_launcher(context, runner, config)
 
     def run(self) -> None:
         try:
@@ -107,52 +95,57 @@ class _Launch(threading.Thread):
         except Exception as error:
             self.error = error
 
-    def is_over(self) -> bool:
-        """On Slurm the queue decides: submitit leaves while jobs run, or waits for ever on a cancelled one."""
-        alive = self.is_alive()
-        if not self._slurm_name or (not alive and not self.error):
-            return not alive
-        if time.monotonic() < self._next_look:
-            return False
-        self._pause = min(1.1 * self._pause, 30)
-        self._next_look = time.monotonic() + self._pause
-        look = ["squeue", "--noheader", "--states=all", "--format=%t", f"--name={self._slurm_name}"]
-        try:
-            states = set(subprocess.run(look, capture_output=True, text=True, check=True).stdout.split())
-        except (OSError, subprocess.CalledProcessError):
-            return not (alive or self._submitted)  # a busy controller is asked again
-        self._submitted |= bool(states)
-        return states <= ENDED and (self._submitted or not alive)
 
-    def cancel(self) -> None:
-        if self._slurm_name:
-            subprocess.run(["scancel", f"--name={self._slurm_name}"], capture_output=True, check=False)
+def _processes(settings: dict[str, Any], jobs: int) -> int:
+    """Hydra spends some 60 ms on each job that it launches, so on this machine a few processes share the jobs."""
+    wanted = settings.get("n_jobs", -1)
+    if not wanted:
+        raise SpecError("hydra.launcher.n_jobs must be a number of processes, or -1 for one on each core")
+    return min(jobs, wanted if wanted > 0 else max(1, core_count() + 1 + wanted))
 
 
-def launch(invocation: Invocation, plan: Plan) -> Iterator[Outcome]:
-    waiting = set(range(len(plan)))
-    with scratch(plan[0][0].path("out")) as folder, progress_bar(len(plan), "job") as advance:
-        (folder / "done").mkdir()
+def launch(plan: Plan, settings: dict[str, Any], variables: dict[str, str]) -> Iterator[Outcome]:
+    out = plan[0][0].path("out")
+    array = JobArray(settings["name"]) if settings["_target_"].endswith("SlurmLauncher") else None
+    logs, processes = Logs(settings, out), None if array else _processes(settings, len(plan))
+    settings = settings | logs.settings | ({"name": array.name} if array else {})
+    with scratch(out) as folder, progress_bar(len(plan), "job") as advance:
+        for name in ("done", "fits"):
+            (folder / name).mkdir()
         for index, entry in enumerate(plan):
             (folder / f"{index}.job").write_bytes(pickle.dumps(entry))
-        work, over = _Launch(invocation, folder, len(plan)), False
+        work, lost = _Launch(settings, _JobRunner(folder, len(plan), processes, variables)), []
         work.start()
         try:
-            while not over:
-                time.sleep(0.1)
-                over = work.is_over()
-                done = {int(path.name) for path in (folder / "done").iterdir()}
-                # In the plan's order, as without a launcher, until the end shows which never came.
-                while waiting & done and (over or min(waiting) in done):
-                    index = min(waiting & done)
-                    waiting.remove(index)
-                    yield from pickle.loads((folder / "done" / str(index)).read_bytes())
-                    advance(1)
+            for index, file in enumerate(_in_order(folder / "done", len(plan), work, array)):
+                if file:
+                    yield from pickle.loads(file.read_bytes())
+                else:
+                    lost.append(index)
+                advance(1)
         except BaseException:
-            work.cancel()
+            if array:
+                array.cancel()
             raise
-    if isinstance(work.error, ValueError) and len(waiting) == len(plan):
+    logs.tidy(anything_lost=bool(lost))
+    if isinstance(work.error, ValueError | TypeError) and len(lost) == len(plan):
         raise SpecError(f"hydra.launcher refused its settings: {work.error}")
-    cause = f"the launcher stopped: {' '.join(str(work.error).split())[:300]}" if work.error else "the job was lost"
-    lost = RunError(f"{cause}. It may have been cancelled or out of time or memory; run the command again to resume")
-    yield from (Outcome.failure(plan[index][0], lost) for index in sorted(waiting))
+    # What submitit raises is about the first job that it misses, which need not be this one.
+    is_own_error = work.error and not (array and array.id)
+    cause = f"the launcher stopped: {' '.join(str(work.error).split())[:300]}" if is_own_error else "the job was lost"
+    for index in lost:
+        log = logs.of_task(array.id if array else None, index)
+        advice = "It may have been cancelled or out of time or memory; run the command again to resume"
+        yield Outcome.failure(plan[index][0], RunError(f"{cause}. {advice}" + (f". Its log: {log}" if log else "")))
+
+
+def _in_order(done: Path, jobs: int, work: _Launch, array: JobArray | None) -> Iterator[Path | None]:
+    """Each job's file of outcomes as it comes, in the plan's order; None once the end shows that it never will."""
+    index = 0
+    while not (array.is_over(work.is_alive(), work.error is not None) if array else not work.is_alive()):
+        while (done / str(index)).exists():
+            yield done / str(index)
+            index += 1
+        time.sleep(0.05)
+    names = {path.name for path in done.iterdir()}  # a shared disk may remember that a file was not there
+    yield from (done / str(rest) if str(rest) in names else None for rest in range(index, jobs))

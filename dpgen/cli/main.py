@@ -9,11 +9,16 @@ import sys
 import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from dpgen.cli.catalogue import DEFAULT_COMMAND, commands, help_text
+from dpgen.cli.terminal import escape_unprintable, write_line
 from dpgen.errors import SpecError
-from dpgen.resources import CONF
+
+if TYPE_CHECKING:
+    from dpgen.cli.config import Invocation
+
+INFO = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -25,69 +30,95 @@ def _parse(argv: list[str] | None) -> argparse.Namespace:
     parser = _Parser(prog="dpgen", add_help=False, allow_abbrev=False)
     parser.add_argument("words", nargs="*")
     parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("-r", "--run", action="store_false", dest="multirun", default=False)
     parser.add_argument("-h", "--help", action="store_true")
     parser.add_argument("--version", action="store_true")
-    parser.add_argument("-cd", "--config-dir", type=Path)
-    parser.add_argument("-c", "--cfg", choices=["job", "hydra"])
+    parser.add_argument("-cd", "--config-dir", type=_folder)
+    parser.add_argument("-cp", "--config-path", type=_folder)
+    parser.add_argument("-cn", "--config-name")
+    parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"])
+    parser.add_argument("-p", "--package")
+    parser.add_argument("--resolve", action="store_true")
+    parser.add_argument("-i", "--info", nargs="?", const="all", choices=INFO)
     options = parser.parse_intermixed_args(argv)
-    bare = [word for word in options.words if "=" not in word]
-    options.command = bare[0] if bare else DEFAULT_COMMAND
-    if options.command not in commands():
+    bare = [word for word in options.words if "=" not in word and not word.startswith("~")]
+    options.command = bare.pop(0) if bare and bare[0] in commands() else None
+    if bare and bare[0] == options.words[0]:
         from dpgen.checks import one_of
 
-        if options.words[0] == options.command:
-            one_of("command", options.command, commands())
-        bare.insert(0, DEFAULT_COMMAND)
-    if len(bare) > 1:
-        raise SpecError(f"'{bare[1]}' is not key=value; put quotes around a value that holds spaces")
-    if options.config_dir and not options.config_dir.is_dir():
-        raise SpecError(f"--config-dir must be a folder, and {options.config_dir} is not")
+        one_of("command", bare[0], commands())
+    if bare:
+        raise SpecError(f"'{bare[0]}' is not key=value; put quotes around a value that holds spaces")
+    if (options.resolve or options.package) and not options.cfg:
+        raise SpecError("--resolve and --package go with --cfg, as in --cfg job --resolve")
+    options.words = [word for word in options.words if word != options.command]
     return options
+
+
+def _folder(text: str) -> Path:
+    if not (folder := Path(text).expanduser()).is_dir():
+        raise argparse.ArgumentTypeError(f"it must be a folder, and {text} is not")
+    return folder
 
 
 def _execute(options: argparse.Namespace) -> int:
     # Imported here, so that --help does not wait for them.
-    from hydra import initialize_config_dir
-    from omegaconf import OmegaConf
-
-    from dpgen.checks import flag
+    from dpgen.cli.composition import Composer
     from dpgen.cli.config import Invocation
-    from dpgen.cli.sweep import run_jobs
 
     # A user's own classes are found in the current folder, as under python -m, and beside their configs.
-    sys.path.extend(str(folder.resolve()) for folder in (Path(), options.config_dir) if folder)
-    arguments = [word for word in options.words if "=" in word]
-    with initialize_config_dir(str(CONF), version_base="1.3"):
-        invocation = Invocation(options.command, arguments, options.multirun, options.config_dir)
-        jobs = invocation.jobs()
-        if options.cfg:
-            shown = jobs[0].config if options.cfg == "job" else invocation.compose([], with_hydra=True).hydra
-            print(OmegaConf.to_yaml(shown), end="")
-            return 0
-        as_json = flag("json", jobs[0]["json"])
-        command = importlib.import_module(f"dpgen.cli.commands.{options.command}")
+    sys.path.append(str(Path.cwd()))
+    paths = [word for word in options.words if word.lstrip("+").startswith("hydra.searchpath=")]
+    searchpath = paths[-1].partition("=")[2] if paths else None
+    composer = Composer(options.command, options.config_name, options.config_path, options.config_dir, searchpath)
+    sys.path.extend(map(str, composer.user_folders))
+    invocation = Invocation(composer, [word for word in options.words if word not in paths], options.multirun)
+    if not (options.cfg or options.info):
+        return _run(invocation)
+    from dpgen.cli.inspection import config_text, info_text
+
+    if options.info:
+        write_line(info_text(invocation, options.info), sys.stdout)
+    if options.cfg:
+        write_line(config_text(invocation, options.cfg, options.package, options.resolve), sys.stdout)
+    return 0
+
+
+def _run(invocation: "Invocation") -> int:
+    from dpgen.checks import flag
+    from dpgen.cli.sweep import run_jobs
+    from dpgen.machine import environment, held_to, thread_count
+
+    jobs = invocation.jobs()
+    launcher, variables = invocation.settings()
+    as_json = flag("json", jobs[0]["json"])
+    limits = [thread_count(job["workers"]) for job in jobs if job["workers"] is not None]
+    with environment(variables), held_to(max(limits) if len(limits) == len(jobs) else None):
+        command = importlib.import_module(f"dpgen.cli.commands.{invocation.composer.command}")
         if hasattr(command, "split"):
             jobs = [part for job in jobs for part in command.split(job)]
         outcomes, stdout = [], sys.stdout
         with redirect_stdout(sys.stderr if as_json else stdout):  # a user's own code may print
             tasks_of = command.planner(jobs) if hasattr(command, "planner") else command.tasks
-            for outcome in run_jobs(invocation, jobs, tasks_of):
+            for outcome in run_jobs(jobs, tasks_of, launcher, variables):
                 outcomes.append(outcome)
                 if as_json:
-                    print(json.dumps(outcome.row, allow_nan=False), file=stdout, flush=True)
-    if not as_json and (text := command.show(sorted(outcomes, key=lambda outcome: outcome.job.index))):
-        print(text)
+                    write_line(json.dumps(outcome.row, allow_nan=False), stdout)
+        if not as_json and (text := command.show(sorted(outcomes, key=lambda outcome: outcome.job.index))):
+            write_line(text, stdout)
     return int(any(outcome.row.get("status") in ("failed", "timeout") for outcome in outcomes))
 
 
 def main(argv: list[str] | None = None) -> int:
     """Run a command line, and return the exit status."""
+    escape_unprintable(sys.stdout)
     try:
         options = _parse(argv)
         if options.help or options.version:
             from dpgen import __version__
 
-            print(help_text(options.command) if options.help else f"dpgen {__version__}")
+            text = help_text(options.command or DEFAULT_COMMAND) if options.help else f"dpgen {__version__}"
+            write_line(text, sys.stdout)
             return 0
         # A polite kill unwinds like Ctrl-C, so that unfinished files are removed.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,15 +1,16 @@
 """Running jobs, here or through a Hydra launcher. In a sweep, a task that fails is a row."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
-from dpgen.cli.config import Invocation
 from dpgen.cli.job import Job, Outcome, Task, attempt
 from dpgen.cli.terminal import progress_bar
 from dpgen.errors import SpecError
-from dpgen.studies.tasks import side_by_side
 
 
-def run_jobs(invocation: Invocation, jobs: list[Job], tasks_of: Callable[[Job], list[Task]]) -> Iterator[Outcome]:
+def run_jobs(
+    jobs: list[Job], tasks_of: Callable[[Job], list[Task]], launcher: dict[str, Any], variables: dict[str, str]
+) -> Iterator[Outcome]:
     """Every job's outcomes. Raises SpecError, having yielded nothing, if all the input is bad."""
     plan, refused = [], []
     for job in jobs:
@@ -18,10 +19,10 @@ def run_jobs(invocation: Invocation, jobs: list[Job], tasks_of: Callable[[Job], 
         except SpecError as error:
             refused.append(Outcome.failure(job, error))
     outcomes, anything_ran = _run_here(plan), False
-    if plan and any("hydra/launcher=" in text for text in invocation.hydra_arguments):
+    if plan and not launcher["_target_"].endswith(".BasicLauncher"):
         from dpgen.cli.launching import launch
 
-        outcomes = launch(invocation, plan)
+        outcomes = launch(plan, launcher, variables)
     for outcome in outcomes:
         if outcome.refused:
             refused.append(outcome)
@@ -35,7 +36,12 @@ def run_jobs(invocation: Invocation, jobs: list[Job], tasks_of: Callable[[Job], 
 
 def _run_here(plan: list[tuple[Job, list[Task]]]) -> Iterator[Outcome]:
     tasks = [(job, task) for job, its in plan for task in its]
+    done: Iterator[list[Outcome]] = (attempt(*entry) for entry in tasks)
+    if any(task.at_once > 1 for _, task in tasks):
+        from dpgen.studies.tasks import side_by_side  # it loads the evaluation layer
+
+        done = side_by_side(lambda entry: attempt(*entry), tasks, lambda entry: entry[1].at_once)
     with progress_bar(len(tasks), "run") as advance:
-        for outcomes in side_by_side(lambda entry: attempt(*entry), tasks, lambda entry: entry[1].at_once):
+        for outcomes in done:
             yield from outcomes
             advance(1)

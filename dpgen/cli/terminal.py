@@ -1,10 +1,27 @@
-"""Progress bars and plain tables."""
+"""Output: lines, progress bars and plain tables."""
 
+import errno
+import io
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TextIO
+
+
+def escape_unprintable(stream: TextIO) -> None:
+    """A name that the stream's encoding lacks is then written as escapes, as Python does on stderr."""
+    if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() != "utf-8":
+        stream.reconfigure(errors="backslashreplace")
+
+
+def write_line(text: str, stream: TextIO) -> None:
+    try:
+        print(text, file=stream, flush=True)
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # Windows says this of a pipe whose reader has left
+            raise BrokenPipeError from None
+        raise
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dpgen.errors import SpecError
+from dpgen.evaluation.concurrency import counted_fit
 from dpgen.evaluation.measurement import Answer, Measurement, Package
 from dpgen.evaluation.pipeline import Pipeline
 from dpgen.evaluation.processes import cause_of_exit, kill_family
@@ -34,8 +35,6 @@ MOST_SERVERS = 4
 _lock = threading.Lock()
 _servers: dict[object, "_Server"] = {}
 _numbers = itertools.count()
-_concurrent: dict[str, int] = {}
-"""For each fit under way, the most that have run at once since it began."""
 
 
 def fit_isolated(pipeline: Pipeline, measurement: Measurement, timeout: float | None) -> Answer:
@@ -45,14 +44,13 @@ def fit_isolated(pipeline: Pipeline, measurement: Measurement, timeout: float | 
     with _lock:
         server = _server_for(pipeline)
         server.events[name] = queue.SimpleQueue()
-        _concurrent[name] = 0
-        _concurrent.update({fit: max(most, len(_concurrent)) for fit, most in _concurrent.items()})
     try:
-        answer = server.fit(server.root / name, package, measurement, timeout)
-        return replace(answer, fit=replace(answer.fit, concurrent_fits=_concurrent[name]))
+        with counted_fit() as most_at_once:
+            answer = server.fit(server.root / name, package, measurement, timeout)
+            return replace(answer, fit=replace(answer.fit, concurrent_fits=most_at_once()))
     finally:
         with _lock:
-            del server.events[name], _concurrent[name]
+            del server.events[name]
 
 
 def _server_for(pipeline: Pipeline) -> "_Server":
@@ -158,7 +156,7 @@ class _Server:
         with contextlib.suppress(OSError):
             self._process.stdin.close()
         if self.events or not self.is_alive():  # it may be busy importing, or have left its fits behind
-            kill_family(self._process.pid if self.is_alive() else 0, str(self.root))
+            kill_family(self._process.pid if self.is_alive() else None, str(self.root))
         self._process.kill()
         self._process.wait()
         shutil.rmtree(self.root, ignore_errors=True)

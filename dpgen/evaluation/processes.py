@@ -8,7 +8,7 @@ MARK = "DPGEN_FIT"
 """In the environment of a fit's descendants, which tells those that left its process group and family."""
 
 
-def kill_family(pid: int, mark: str) -> None:
+def kill_family(pid: int | None, mark: str) -> None:
     """``mark`` is how the value of MARK starts in the processes to kill."""
     import psutil
 
@@ -31,7 +31,7 @@ def kill_family(pid: int, mark: str) -> None:
     kill_group(pid)
 
 
-def kill_group(pid: int) -> None:
+def kill_group(pid: int | None) -> None:
     if hasattr(os, "killpg") and pid:
         with contextlib.suppress(OSError):
             os.killpg(pid, signal.SIGKILL)

@@ -11,6 +11,7 @@ from dpgen.arrays import Ints
 from dpgen.checks import number, whole
 from dpgen.errors import DamagedError, SpecError
 from dpgen.evaluation.algorithms import CannotRun, Given
+from dpgen.evaluation.concurrency import process_count
 from dpgen.evaluation.dependencies import distributions_of, package_versions
 from dpgen.evaluation.isolation import fit_isolated
 from dpgen.evaluation.measurement import Answer, Measurement
@@ -119,7 +120,7 @@ def _is_current(run: Run, pipeline: Pipeline) -> bool:
 def _suits(run: Run, timeout: float | None, workers: int | None) -> bool:
     """Whether the fit kept the limits that are set now."""
     in_time = timeout is None or (run.fit.seconds or 0) <= timeout
-    return in_time and (workers is None or (run.fit.concurrent_fits or 1) <= workers)
+    return in_time and (workers is None or (run.fit.concurrent_fits or 1) <= workers * process_count())
 
 
 def _reuse(run: Run, folder: Path, pipeline: Pipeline) -> Run:

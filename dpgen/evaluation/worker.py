@@ -59,6 +59,8 @@ def import_path() -> list[str]:
 def serve(root: str, start_method: str) -> None:
     # A scheduler ends a job by sending this to all its processes, and there is still clearing up to do.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if hasattr(signal, "SIGBREAK"):  # Windows sends Ctrl-Break even to a process group that Ctrl-C does not reach
+        signal.signal(signal.SIGBREAK, signal.SIG_IGN)
     server = _Server()
     actions = {"start": server.fork if start_method == "fork" else server.spawn, "kill": server.kill}
     try:
@@ -161,7 +163,8 @@ class _Server:
         (temporary := folder / "tmp").mkdir()
         tempfile.tempdir = str(temporary)
         environment |= dict.fromkeys(THREAD_VARIABLES, str(measurement.given.threads))
-        _set_environment(environment | {MARK: f"{folder}{os.sep}", "TMPDIR": str(temporary)})
+        environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary))
+        _set_environment(environment | {MARK: f"{folder}{os.sep}"})
         np.random.seed(measurement.given.seed)  # noqa: NPY002 - or every fit would inherit the server's numbers
         watcher = self._watcher
 

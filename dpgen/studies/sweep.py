@@ -1,7 +1,5 @@
 """Every algorithm on every dataset, from Python."""
 
-import itertools
-import math
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -9,23 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dpgen.checks import whole
 from dpgen.errors import SpecError
 from dpgen.evaluation.pipeline import Pipeline, as_pipeline
 from dpgen.evaluation.rows import frame_of
 from dpgen.evaluation.runner import check_timeout
 from dpgen.generation.dataset import Dataset
-from dpgen.generation.spec import Spec, make_spec
+from dpgen.generation.spec import make_spec
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.runs import dataset_folders
 from dpgen.storage.writing import store
+from dpgen.studies.grid import combinations, repeated, seeds_from
 from dpgen.studies.tasks import DatasetPlan, RunTask, ToGenerate, ToLoad, run_tasks
 from dpgen.studies.tuning import Collection, Tuners, search_from
 
 if TYPE_CHECKING:
     import pandas as pd
-
-MAX_JOBS = 100_000
 
 
 def benchmark(
@@ -62,24 +58,6 @@ def pipelines_of(algorithms: Any, preprocess: Any = None) -> list[Pipeline]:
     if isinstance(algorithms, Mapping) and not algorithms.keys() & {"name", "_target_"}:
         return [as_pipeline(each, name=name, preprocess=preprocess) for name, each in algorithms.items()]
     return [as_pipeline(each, preprocess=preprocess) for each in _listed(algorithms)]
-
-
-def seeds_from(first: Any, repeats: Any) -> range:
-    first = whole("seed", first, low=0)
-    return range(first, first + whole("repeats", repeats, high=MAX_JOBS))
-
-
-def repeated(spec: Spec, repeats: Any) -> list[Spec]:
-    return [spec.with_seed(seed) for seed in seeds_from(spec.seed, repeats)]
-
-
-def combinations(choices: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
-    """One dict for each way to choose a value for every key."""
-    if math.prod(map(len, choices.values())) > MAX_JOBS:
-        raise SpecError(f"a sweep may have at most {MAX_JOBS:,} jobs; list fewer values")
-    if empty := [key for key, values in choices.items() if not values]:
-        raise SpecError(f"{empty[0]} lists no values")
-    return [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]
 
 
 def _plans(entry: Any, repeats: int, out: Path) -> list[tuple[DatasetPlan, int]]:

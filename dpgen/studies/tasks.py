@@ -13,7 +13,7 @@ from dpgen.evaluation.pipeline import Pipeline
 from dpgen.evaluation.records import Run
 from dpgen.evaluation.runner import SMALL_FIT, run_stored
 from dpgen.generation.spec import Spec
-from dpgen.machine import limited_threads, memory_shortfall, thread_count
+from dpgen.machine import core_count, limited_threads, memory_shortfall
 from dpgen.storage.points import Progress
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.writing import write_shard, write_spec
@@ -84,7 +84,7 @@ class RunTask:
     @property
     def at_once(self) -> int:
         """How many such tasks may run side by side: one a core, if each is small and all fit in memory."""
-        (n, dim), count = self.dataset.shape, thread_count(self.workers)
+        (n, dim), count = self.dataset.shape, core_count(self.workers)
         if n * dim > SMALL_FIT or isinstance(self.pipeline.package, str):
             return 1
         needed = self.pipeline.algorithm.memory(self.pipeline.algorithm.rows_to_fit(n), dim)

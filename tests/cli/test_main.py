@@ -105,7 +105,28 @@ def test_every_field_of_a_base_can_be_set(cli):
         ("-m alpha=-1,-2", "alpha must be"),
         ("-m seed=range(0,1000000000)", "at most"),
         ("-m alpha=1,2 hydra/launcher=joblb", "joblb"),
-        ("-m +hydra.sweeper.params.n=5", "sweepers are not used"),
+        ("-m alpha=range(1,2,0)", "a step that is not 0"),
+        ("-m alpha=range(1.0,inf)", "finite"),
+        ("-m alpha=range(2,1)", "holds no values"),
+        ("-m alpha=glob(*)", "config group"),
+        ("-m base=glob(z*)", "holds no values"),
+        ("-m alpha=interval(1,2)", "cannot be swept"),
+        ("-m json=true,false", "json cannot be swept"),
+        ("alpha=" + "[" * 500 + "]" * 500, "alpha must be"),
+        ("alpha=${nowhere}", "'nowhere' not found"),
+        ("alpha=${alpha}", "alpha"),
+        ("alpha=???", "Missing mandatory value"),
+        ("~alhpa", "removes nothing"),
+        ("~n=7", "n is 500"),
+        ("--resolve", "go with --cfg"),
+        ("--config-name nowhere", "no nowhere.yaml"),
+        ("--config-path nowhere", "must be a folder"),
+        ("--cfg job --package bsae", "not in the config"),
+        ("preprocess=[standardize] preprocess.pca.dim=2", "names no step"),
+        ("shards=2 shard=0 algorithm=kmeans", "algorithm cannot go with shard="),
+        ("gallery file=g.png out=pictures", "out=pictures would have no effect"),
+        ("gallery file=g.png workers=0", "workers must be"),
+        ("hydra/launcher=joblib hydra.launcher.n_jobs=0", "n_jobs must be"),
         ("data=nowhere", "does not exist"),
     ],
 )
@@ -158,7 +179,7 @@ def test_a_users_own_base_and_experiment(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("words", "heavy"), [(["--help"], "numpy hydra"), (["generate"], "pandas scipy sklearn numba")]
+    ("words", "heavy"), [(["--help"], "numpy hydra"), (["generate"], "pandas scipy sklearn numba dpgen.evaluation")]
 )
 def test_light_commands_stay_light(words, heavy, tmp_path):
     code = f"import sys; from dpgen.cli.main import main; main({words}); print(set({heavy.split()}) & set(sys.modules))"

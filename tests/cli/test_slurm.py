@@ -32,6 +32,7 @@ def test_a_cancelled_sweep_resumes_and_shards_join(slurm, start, cli, tmp_path):
     (tmp_path / "gated.py").write_text(
         "import os, pathlib, time\n"
         "def fit(X, seed):\n"
+        "    print('fitting seed', seed, flush=True)\n"
         "    while seed == 0 and not pathlib.Path('open').exists():\n"
         "        pathlib.Path(f'waiting{seed}').write_text(os.environ['SLURM_ARRAY_JOB_ID'])\n"
         "        time.sleep(0.2)\n"
@@ -46,6 +47,9 @@ def test_a_cancelled_sweep_resumes_and_shards_join(slurm, start, cli, tmp_path):
     subprocess.run(["scancel", "--signal=KILL", "--full", f"{array}_0"], check=True)
     rows = {row["seed"]: row for row in map(json.loads, first.communicate(timeout=120)[0].splitlines())}
     assert (first.returncode, [rows[seed]["status"] for seed in range(3)]) == (1, ["failed", "ok", "ok"])
+    log = tmp_path / rows[0]["reason"].rpartition("Its log: ")[2]
+    assert log.name == f"{array}_0_0_log.err"
+    assert "fitting seed 0" in log.read_text()
 
     (tmp_path / "open").touch()
     second = start(*words, SLURM)
@@ -53,7 +57,18 @@ def test_a_cancelled_sweep_resumes_and_shards_join(slurm, start, cli, tmp_path):
     assert second.returncode == 0
     assert cli(*words, "json=true").rows[1:] == [rows[seed] | {"reused": True} for seed in (1, 2)]
 
-    sharded = start("generate", "-m", "n=2e5", "shards=2", "shard=range(0,2)", SLURM, "json=true")
+    assert list(tmp_path.glob("datasets/launcher-logs/*")) == [log.parent]
+
+    (tmp_path / "own.yaml").write_text(
+        "defaults: [generate, {override hydra/launcher: submitit_slurm}]\n"
+        "n: 2e5\nshards: 2\n"
+        "hydra:\n"
+        "  mode: MULTIRUN\n"
+        "  sweeper: {params: {shard: 'range(0,2)'}}\n"
+        "  launcher: {submitit_folder: '${out}/logs/%j', name: mine, setup: ['echo in \\${SLURM_JOB_NAME}']}\n"
+    )
+    sharded = start("--config-name", "own", "json=true")
     (folder,) = {json.loads(line)["dataset"] for line in sharded.communicate(timeout=120)[0].splitlines()}
     assert np.array_equal(dpgen.load(folder).X, dpgen.generate(n=200_000).X)
+    assert sum("in mine-" in file.read_text() for file in tmp_path.glob("datasets/logs/*/*.out")) == 2
     assert not list(tmp_path.glob("datasets/.*"))

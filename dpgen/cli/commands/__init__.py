@@ -8,8 +8,7 @@ place of ``tasks``, and returns that function.
 
 from collections.abc import Callable
 
-from dpgen.cli.job import Outcome
-from dpgen.evaluation.rows import Row
+from dpgen.cli.job import Outcome, Row
 
 
 def lines(outcomes: list[Outcome], describe: Callable[[Row], str]) -> str:

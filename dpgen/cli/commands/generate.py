@@ -1,12 +1,10 @@
 from functools import partial
 
 from dpgen.cli.commands import lines
-from dpgen.cli.job import Job, Outcome, Task
+from dpgen.cli.job import Job, Outcome, Row, Task
 from dpgen.cli.terminal import progress_bar
-from dpgen.evaluation.rows import Row
 from dpgen.generation.spec import Spec
-from dpgen.storage.writing import write_shard
-from dpgen.studies.tasks import ToGenerate
+from dpgen.storage.writing import write_shard, write_spec
 
 
 def tasks(job: Job) -> list[Task]:
@@ -17,9 +15,10 @@ def _generate(job: Job, spec: Spec) -> list[Row]:
     out, shard, shards = job.path("out"), job["shard"], job["shards"]
     is_part = shard is not None and isinstance(shards, int) and shards > 0
     with progress_bar(spec.n // shards if is_part else spec.n, "row") as advance:
+        if shard is not None or shards is not None:
+            dataset = write_shard(out, spec, shard, shards, job["workers"], advance)
         if shard is None:
-            return [ToGenerate(spec, out, shards).open(job["workers"], advance).record.row()]
-        dataset = write_shard(out, spec, shard, shards, job["workers"], advance)
+            return [write_spec(out, spec, job["workers"], advance).record.row()]
     complete = dataset.folder is not None and dataset.folder.exists()
     return [dataset.row() | {"shard": shard, "shards": shards, "complete": complete}]
 

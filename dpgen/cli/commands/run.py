@@ -10,7 +10,7 @@ from dpgen.cli.terminal import progress_bar
 from dpgen.evaluation.records import Run
 from dpgen.evaluation.runner import SMALL_FIT, check_timeout
 from dpgen.storage.reading import StoredDataset
-from dpgen.studies.sweep import seeds_from
+from dpgen.studies.grid import seeds_from
 from dpgen.studies.tasks import DatasetPlan, RunTask, ToGenerate, ToLoad
 from dpgen.studies.tuning import Collection, Tuners, search_from
 
@@ -23,8 +23,8 @@ def planner(jobs: list[Job]) -> Callable[[Job], list[Task]]:
 def _tasks(tuners: Tuners, collection: Collection, job: Job) -> list[Task]:
     plot = flag("plot", job["plot"])
     if job["data"] is None and job["shard"] is not None:
-        job.pipeline()
-        return generate.tasks(job)  # one part cannot be scored
+        job.refuse({"algorithm", "preprocess", "timeout", "plot"}, "cannot go with shard=: one part cannot be scored")
+        return generate.tasks(job)
     plans, pipeline = _datasets(job), job.pipeline()
     runs = [RunTask(plan, pipeline, seed, check_timeout(job["timeout"]), job["workers"]) for plan, seed in plans]
     if search := search_from(job["tune"]):

@@ -16,7 +16,7 @@ from dpgen.reporting.pictures import picture_path, save
 from dpgen.reporting.pictures.twin import plot_twin
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.writing import write_spec
-from dpgen.studies.sweep import seeds_from
+from dpgen.studies.grid import seeds_from
 
 POOR = 0.75
 """The AUC from which a twin is called poor."""

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from dataclasses import dataclass, field
@@ -92,8 +93,11 @@ class Command(Algorithm):
 
     @functools.cached_property
     def _words(self) -> list[str]:
+        lexer = shlex.shlex(self.run, posix=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        lexer.escape = "" if sys.platform == "win32" else "\\"  # there it parts the folders of a path
         try:
-            return shlex.split(self.run, posix=os.name == "posix")
+            return list(lexer)
         except ValueError as error:
             raise SpecError(f"algorithm.run cannot be split into words: {error}") from None
 
