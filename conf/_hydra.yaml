@@ -12,3 +12,5 @@ hydra:
   sweep:
     dir: .
     subdir: .
+  sweeper:
+    params: {}

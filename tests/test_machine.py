@@ -7,7 +7,6 @@ import os
 import platform
 import signal
 import subprocess
-import sys
 import tomllib
 from pathlib import Path
 from types import SimpleNamespace
@@ -101,7 +100,9 @@ def test_fits_count_each_other_through_a_folder(tmp_path):
 
 def test_a_name_that_the_terminal_cannot_show(start, tmp_path):
     (tmp_path / "a.csv").write_text("長さ,幅\n1,2\n3,5\n4,7\n", encoding="utf-8")
-    job = start("import", "file=a.csv", "label=none", env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="cp1252")
+    job = start(
+        "import", "file=a.csv", "label=none", env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="cp1252"
+    )
     assert json.dumps("幅").strip('"') in job.communicate()[0]
     assert job.returncode == 0
 
@@ -109,7 +110,11 @@ def test_a_name_that_the_terminal_cannot_show(start, tmp_path):
 @pytest.mark.parametrize(
     ("system", "line", "words"),
     [
-        ("win32", r'"C:\Program Files\R.exe" --file="D:\a b\fit.R"', [r"C:\Program Files\R.exe", r"--file=D:\a b\fit.R"]),
+        (
+            "win32",
+            r'"C:\Program Files\R.exe" --file="D:\a b\fit.R"',
+            [r"C:\Program Files\R.exe", r"--file=D:\a b\fit.R"],
+        ),
         ("win32", r"C:\R\R.exe \\host\fit#1.R", [r"C:\R\R.exe", r"\\host\fit#1.R"]),
         ("linux", r"R a\ b.R '#c'", ["R", "a b.R", "#c"]),
     ],
@@ -167,7 +172,8 @@ def test_a_dead_server_is_not_taken_for_process_zero(monkeypatch):
         def kill(self):
             killed.append(self.pid)
 
-    monkeypatch.setattr(psutil, "process_iter", lambda attributes, kernel=(Kernel(),): kernel)
+    kernel = Kernel()
+    monkeypatch.setattr(psutil, "process_iter", lambda attributes: [kernel])
     server = isolation._Server(keeps_modules=False)
     server._process.kill()
     server._process.wait()
@@ -197,7 +203,8 @@ def test_apple_chips_are_told_apart(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("system", "chip", "is_capped"), [("darwin", "x86_64", True), ("darwin", "arm64", False), ("linux", "x86_64", False)]
+    ("system", "chip", "is_capped"),
+    [("darwin", "x86_64", True), ("darwin", "arm64", False), ("linux", "x86_64", False)],
 )
 def test_intel_macs_get_the_last_numba_with_wheels(system, chip, is_capped):
     project = tomllib.loads((Path(__file__).resolve().parents[1] / "pyproject.toml").read_text())["project"]

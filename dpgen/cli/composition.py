@@ -57,10 +57,13 @@ def hydra_in(folder: Path) -> Iterator[ConfigLoader]:
             yield GlobalHydra.instance().config_loader()
         except SpecError:
             raise
-        except (HydraException, OmegaConfBaseException, YAMLError, ValueError, OSError, RecursionError) as error:
-            said = str(error).partition("Config search path")[0] or str(error.__cause__)
-            cause = str(error.__cause__).partition("\n")[0] if said.startswith("Error merging") else ""
-            raise SpecError(" ".join(f"{said}{': ' if cause else ''}{cause}".split())) from None
+        except (HydraException, OmegaConfBaseException, YAMLError) as error:
+            said = str(error).partition("Config search path")[0]
+            cause = str(error.__cause__).partition("\n")[0] if not said or said.startswith("Error merging") else ""
+            raise SpecError(" ".join(": ".join(filter(None, [said, cause])).split())) from None
+        except Exception as error:  # Hydra lets through whatever a strange file or key brings about
+            said = str(error).partition("\n")[0]
+            raise SpecError(f"Hydra cannot compose these settings: {type(error).__name__}: {said}") from None
 
 
 class Composer:

@@ -179,7 +179,8 @@ class Invocation:
                 if value != settings[key]:
                     raise SpecError(f"{key} must be the same in all the files of a sweep; run them one at a time")
         del settings["hydra.sweeper.params"]
-        # There is one launcher for all the jobs, so a swept key has no value here.
+        if varying := referenced(settings) & {key.partition(".")[0] for key in self._swept()}:
+            raise SpecError(f"hydra's settings hold for a whole sweep, so they cannot use the swept {min(varying)}")
         context = self._overlaid(self._first_values())[1] | {key.partition(".")[0]: "???" for key in self._swept()}
         settings = self._resolve(settings, context | {"hydra": hydra_keys.of_job(self._first, {}, None)})
         return settings["hydra.launcher"], {name: str(value) for name, value in settings["hydra.job.env_set"].items()}

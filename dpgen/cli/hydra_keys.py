@@ -17,7 +17,9 @@ WORKING = (
     "hydra.job.config.override_dirname",
     "hydra.job.chdir",  # the output folder is the current one, so a job is there already
 )
+FILLED_IN = ("hydra.runtime", "hydra.overrides", "hydra.job.override_dirname", "hydra.job.config_name")
 REASONS = {
+    ("launcher",): "no launcher is chosen. Add hydra/launcher=joblib or hydra/launcher=submitit_slurm",
     ("run", "sweep", "output", "output_subdir"): (
         "dpgen makes no folder for a job. Set out= for what it stores, "
         "or hydra.launcher.submitit_folder for the logs of Slurm"
@@ -32,14 +34,23 @@ def is_hydra_key(key: str) -> bool:
     return key.lstrip("+~").startswith(("hydra.", "hydra/"))
 
 
+def runs_here(launcher: Any) -> bool:
+    """Hydra's basic launcher stands for dpgen's own process."""
+    if not isinstance(launcher, dict) or "_target_" not in launcher:
+        raise SpecError("hydra.launcher cannot be removed or replaced; choose one with hydra/launcher=")
+    return launcher["_target_"].endswith(".BasicLauncher")
+
+
 def check_hydra_keys(keys: list[str], composed: Composed, defaults: Composed) -> None:
     """A key that does not work may still be set to what dpgen does anyway."""
     values, usual = (flattened(each.hydra, "hydra.") | each.choices for each in (composed, defaults))
     silent = [f"hydra/{log}_logging" for log in ("job", "hydra") if values[f"hydra/{log}_logging"] == "disabled"]
+    has_no_launcher = runs_here(composed.hydra["launcher"])
     for key in keys:
         leaves = [leaf for leaf in values | usual if f"{leaf}.".startswith(f"{key}.")]
         changed = any(values.get(leaf) != usual.get(leaf) for leaf in leaves)
-        if changed and key not in silent and not key.startswith(WORKING):
+        works = key.startswith(WORKING) and not (key.startswith("hydra.launcher.") and has_no_launcher)
+        if key.startswith(FILLED_IN) or (changed and not works and key not in silent):
             section = key[len("hydra.") :].partition(".")[0]
             reason = next((text for names, text in REASONS.items() if section in names), "dpgen does not use it")
             raise SpecError(f"{key} cannot be set: {reason}")

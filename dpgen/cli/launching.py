@@ -22,7 +22,7 @@ from hydra.types import HydraContext
 from dpgen.cli.composition import hydra_in
 from dpgen.cli.interpolation import escaped
 from dpgen.cli.job import Job, Outcome, Task, attempt
-from dpgen.cli.slurm import JobArray, Logs
+from dpgen.cli.slurm import JobArray, Logs, own_log
 from dpgen.cli.terminal import progress_bar
 from dpgen.errors import RunError, SpecError
 from dpgen.evaluation.concurrency import counting_together
@@ -64,7 +64,11 @@ class _JobRunner:
                 return
         job, tasks = pickle.loads(file.read_bytes())
         with redirect_stdout(sys.stderr if job["json"] else sys.stdout):
-            draft.write_bytes(pickle.dumps([outcome for task in tasks for outcome in attempt(job, task)]))
+            outcomes = [outcome for task in tasks for outcome in attempt(job, task)]
+        for outcome in outcomes:
+            if _has_failed(outcome) and not self.processes:
+                outcome.row["reason"] += f". Its log: {own_log()}"
+        draft.write_bytes(pickle.dumps(outcomes))
         draft.replace(self.folder / "done" / str(index))
 
     def _die_with_owner(self, busy: threading.Event) -> None:
@@ -96,6 +100,10 @@ class _Launch(threading.Thread):
             self.error = error
 
 
+def _has_failed(outcome: Outcome) -> bool:
+    return outcome.row.get("status") == "failed" and not outcome.refused
+
+
 def _processes(settings: dict[str, Any], jobs: int) -> int:
     """Hydra spends some 60 ms on each job that it launches, so on this machine a few processes share the jobs."""
     wanted = settings.get("n_jobs", -1)
@@ -114,25 +122,28 @@ def launch(plan: Plan, settings: dict[str, Any], variables: dict[str, str]) -> I
             (folder / name).mkdir()
         for index, entry in enumerate(plan):
             (folder / f"{index}.job").write_bytes(pickle.dumps(entry))
-        work, lost = _Launch(settings, _JobRunner(folder, len(plan), processes, variables)), []
+        work = _Launch(settings, _JobRunner(folder, len(plan), processes, variables))
+        lost: list[int] = []
+        keep_logs = False
         work.start()
         try:
             for index, file in enumerate(_in_order(folder / "done", len(plan), work, array)):
-                if file:
-                    yield from pickle.loads(file.read_bytes())
-                else:
-                    lost.append(index)
+                outcomes = pickle.loads(file.read_bytes()) if file else []
+                lost += [] if file else [index]
+                keep_logs |= not file or any(map(_has_failed, outcomes))
+                yield from outcomes
                 advance(1)
         except BaseException:
             if array:
                 array.cancel()
             raise
-    logs.tidy(anything_lost=bool(lost))
-    if isinstance(work.error, ValueError | TypeError) and len(lost) == len(plan):
-        raise SpecError(f"hydra.launcher refused its settings: {work.error}")
+    logs.tidy(keep_logs)
+    error = " ".join(str(work.error).split())[:300]
+    never_started = not array.id if array else isinstance(work.error, ValueError | TypeError)
+    if work.error and never_started and len(lost) == len(plan):
+        raise SpecError(f"hydra.launcher could not start the jobs: {error}")
     # What submitit raises is about the first job that it misses, which need not be this one.
-    is_own_error = work.error and not (array and array.id)
-    cause = f"the launcher stopped: {' '.join(str(work.error).split())[:300]}" if is_own_error else "the job was lost"
+    cause = f"the launcher stopped: {error}" if work.error and not array else "the job was lost"
     for index in lost:
         log = logs.of_task(array.id if array else None, index)
         advice = "It may have been cancelled or out of time or memory; run the command again to resume"

@@ -49,7 +49,7 @@ class JobArray:
 
 
 class Logs:
-    """submitit's files. A folder that the user chose is left as it is; dpgen's own stays only if a job was lost."""
+    """submitit's files. A folder that the user chose is left as it is; dpgen's own stays only if a job failed."""
 
     def __init__(self, settings: dict[str, Any], out: Path) -> None:
         folder = settings.get("submitit_folder")
@@ -71,8 +71,16 @@ class Logs:
         names = (f"{job}_0_log.{stream}" for stream in ("err", "out") for job in (f"{array_id}_{index}", array_id))
         return next((self._files[name] for name in names if name in self._files), None)
 
-    def tidy(self, anything_lost: bool) -> None:
-        if self._folder and self._is_own and not (anything_lost and self._files):
+    def tidy(self, keep: bool) -> None:
+        if self._folder and self._is_own and not (keep and self._files):
             shutil.rmtree(self._folder, ignore_errors=True)
             with contextlib.suppress(OSError):  # it holds the logs of another sweep
                 self._folder.parent.rmdir()
+
+
+def own_log() -> Path:
+    """Of the task that calls this."""
+    import submitit
+
+    paths = submitit.JobEnvironment().paths
+    return paths.stderr if paths.stderr.exists() else paths.stdout

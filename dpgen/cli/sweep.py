@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from dpgen.cli.hydra_keys import runs_here
 from dpgen.cli.job import Job, Outcome, Task, attempt
 from dpgen.cli.terminal import progress_bar
 from dpgen.errors import SpecError
@@ -19,7 +20,7 @@ def run_jobs(
         except SpecError as error:
             refused.append(Outcome.failure(job, error))
     outcomes, anything_ran = _run_here(plan), False
-    if plan and not launcher["_target_"].endswith(".BasicLauncher"):
+    if plan and not runs_here(launcher):
         from dpgen.cli.launching import launch
 
         outcomes = launch(plan, launcher, variables)

@@ -69,9 +69,7 @@ def test_the_search_path(cli, tmp_path):
     assert shown(cli, "-cp", "mine", "base=niw")["base"]["nu"] == 9
 
 
-@pytest.mark.parametrize(
-    "words", ["shape=counts", "like=shapes", "mixture.means=[[0],[9]] mixture.covariances=1"]
-)
+@pytest.mark.parametrize("words", ["shape=counts", "like=shapes", "mixture.means=[[0],[9]] mixture.covariances=1"])
 def test_the_printed_config_runs_again(cli, words):
     words = ["generate", "n=30", "json=true", *words.split()]
     save("saved.yaml", cli(*words, "--cfg", "job").out)
@@ -117,7 +115,9 @@ def test_cfg_resolve_package_and_info(cli):
     assert (everything["n"], everything["hydra"]["launcher"]["name"]) == (7, "dpgen")
     assert shown(cli, part="hydra").keys() == {"hydra"}
     assert shown(cli, "base.sigma=2", "-p", "base") == {"_target_": "dpgen.Normal", "sigma": 2}
-    assert all(text in cli(*words, "--info").out for text in ("JoblibLauncher", "/mine", "experiment: x", "n: ${dim}"))
+    info = cli(*words, "--info").out
+    for text in ("JoblibLauncher", "/mine", "experiment: x", "${dim}"):
+        assert text in info
     assert "experiment/x" in cli(*words, "--info", "defaults").out
 
 
@@ -144,6 +144,7 @@ def test_a_sweep_in_a_file(cli):
     words = ["generate", "json=true", *experiment(params + "  mode: MULTIRUN")]
     assert cli(*words).rows == cli("generate", "json=true", "n=9", "-m", "alpha=0.1,0.2,0.3", "base=normal,niw").rows
     assert [row["alpha"] for row in cli(*words, "alpha=5").rows] == [5, 5]
+    assert [row["n"] for row in cli("generate", "-m", "+hydra.sweeper.params.n='5,6'", "json=true").rows] == [5, 6]
 
 
 def test_one_experiment_runs_and_reports(cli):

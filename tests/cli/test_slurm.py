@@ -33,6 +33,8 @@ def test_a_cancelled_sweep_resumes_and_shards_join(slurm, start, cli, tmp_path):
         "import os, pathlib, time\n"
         "def fit(X, seed):\n"
         "    print('fitting seed', seed, flush=True)\n"
+        "    if seed == 1 and not pathlib.Path('open').exists():\n"
+        "        os.kill(int(os.environ['SLURM_TASK_PID']), 9)\n"
         "    while seed == 0 and not pathlib.Path('open').exists():\n"
         "        pathlib.Path(f'waiting{seed}').write_text(os.environ['SLURM_ARRAY_JOB_ID'])\n"
         "        time.sleep(0.2)\n"
@@ -46,16 +48,18 @@ def test_a_cancelled_sweep_resumes_and_shards_join(slurm, start, cli, tmp_path):
         time.sleep(0.1)
     subprocess.run(["scancel", "--signal=KILL", "--full", f"{array}_0"], check=True)
     rows = {row["seed"]: row for row in map(json.loads, first.communicate(timeout=120)[0].splitlines())}
-    assert (first.returncode, [rows[seed]["status"] for seed in range(3)]) == (1, ["failed", "ok", "ok"])
-    log = tmp_path / rows[0]["reason"].rpartition("Its log: ")[2]
-    assert log.name == f"{array}_0_0_log.err"
-    assert "fitting seed 0" in log.read_text()
+    assert (first.returncode, [rows[seed]["status"] for seed in range(3)]) == (1, ["failed", "failed", "ok"])
+    assert rows[1]["reason"].startswith("the job was lost")
+    for seed in (0, 1):
+        log = tmp_path / rows[seed]["reason"].rpartition("Its log: ")[2]
+        assert log.name == f"{array}_{seed}_0_log.err"
+        assert f"fitting seed {seed}" in log.read_text()
 
     (tmp_path / "open").touch()
     second = start(*words, SLURM)
-    assert second.communicate(timeout=120)[0] == cli(*words).out.replace("reused 3", "reused 2")
+    assert second.communicate(timeout=120)[0] == cli(*words).out.replace("reused 3", "reused 1")
     assert second.returncode == 0
-    assert cli(*words, "json=true").rows[1:] == [rows[seed] | {"reused": True} for seed in (1, 2)]
+    assert cli(*words, "json=true").rows[2] == rows[2] | {"reused": True}
 
     assert list(tmp_path.glob("datasets/launcher-logs/*")) == [log.parent]
 
@@ -65,7 +69,7 @@ def test_a_cancelled_sweep_resumes_and_shards_join(slurm, start, cli, tmp_path):
         "hydra:\n"
         "  mode: MULTIRUN\n"
         "  sweeper: {params: {shard: 'range(0,2)'}}\n"
-        "  launcher: {submitit_folder: '${out}/logs/%j', name: mine, setup: ['echo in \\${SLURM_JOB_NAME}']}\n"
+        "  launcher: {submitit_folder: '${out}/logs/%j', name: mine, setup: ['echo in $SLURM_JOB_NAME']}\n"
     )
     sharded = start("--config-name", "own", "json=true")
     (folder,) = {json.loads(line)["dataset"] for line in sharded.communicate(timeout=120)[0].splitlines()}
