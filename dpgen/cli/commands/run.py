@@ -23,7 +23,8 @@ def planner(jobs: list[Job]) -> Callable[[Job], list[Task]]:
 def _tasks(tuners: Tuners, collection: Collection, job: Job) -> list[Task]:
     plot = flag("plot", job["plot"])
     if job["data"] is None and job["shard"] is not None:
-        job.refuse({"algorithm", "preprocess", "timeout", "plot"}, "cannot go with shard=: one part cannot be scored")
+        keys = {"algorithm", "preprocess", "timeout", "plot", "tune"}
+        job.refuse(keys, "cannot go with shard=: one part cannot be scored")
         return generate.tasks(job)
     plans, pipeline = _datasets(job), job.pipeline()
     runs = [RunTask(plan, pipeline, seed, check_timeout(job["timeout"]), job["workers"]) for plan, seed in plans]
