@@ -9,7 +9,7 @@ from dpgen.generation.origin import Twin
 from dpgen.reporting.comparison.matrix import ScoreMatrix
 from dpgen.reporting.comparison.metrics import Metric
 from dpgen.reporting.comparison.ranking import Ranking
-from dpgen.reporting.comparison.settings import dataset_name
+from dpgen.reporting.comparison.settings import by_dataset, stem_of
 from dpgen.reporting.comparison.verdicts import MOST_SEEDS, Pair
 from dpgen.reporting.document.blocks import AT_LEAST
 from dpgen.reporting.wording import counted, listed, shortened
@@ -54,8 +54,8 @@ def _comparisons(ranking: Ranking, column: int, pairs: list[Pair]) -> Iterator[s
         where = "on this scenario"
     either = {
         "depends": "Whether it beats {} depends on the scenario.",
-        "too few": f"There are too few {noun}s to tell it from {{}}.",
-        "one seed": f"There are too few {noun}s to tell it from {{}}.",
+        "too few": f"There are too few {noun}s to tell it from {{}}; about {{needed}} would do.",
+        "one seed": f"There are too few {noun}s to tell it from {{}}; try {{needed}}.",
         "alike": f"No difference is seen from {{}}: one so small would take over {MOST_SEEDS:,} {noun}s to show.",
     }
     ahead = {
@@ -71,9 +71,10 @@ def _comparisons(ranking: Ranking, column: int, pairs: list[Pair]) -> Iterator[s
     rivals: dict[str, list[str]] = {form: [] for form in [*ahead.values(), *behind.values(), *either.values()]}
     for pair in pairs:
         forms, rival = (ahead, pair.second) if pair.first is subject else (behind, pair.first)
-        advice = {"too few": f" (about {pair.seeds_needed} would do)", "one seed": f" (try {pair.seeds_needed})"}
-        rivals[(forms | either)[pair.finding]].append(rival.label + advice.get(pair.finding, ""))
-    return (form.format(listed(names)) for form, names in rivals.items() if names)
+        rivals[(forms | either)[pair.finding]].append(rival.label)
+    counts = [pair.seeds_needed for pair in pairs if pair.seeds_needed] or [0]
+    needed = " to ".join(map(str, sorted({min(counts), max(counts)})))
+    return (form.format(listed(names), needed=needed) for form, names in rivals.items() if names)
 
 
 def counting_rule(metric: Metric) -> str:
@@ -100,16 +101,27 @@ def twins(ranking: Ranking) -> Iterator[str]:
             by_truth.setdefault(origin.fitted_by, []).append(origin)
     for fitted_by, found in by_truth.items():
         truth = f"the partition that {fitted_by} found in the real data" if fitted_by else "the real data's own classes"
-        yield f"The truth of {counted(len(found), 'twin')} comes from {truth}."
+        yield f"The truth of {counted(len(found), 'twin')} comes from {truth}. {_likeness(found)}"
     if ranking.unranked:
         names = listed(ranking.matrix.algorithms[column].label for column in ranking.unranked)
         yield f"That truth favours {names}, so there is no rank and no verdict for or against it."
 
 
+def _likeness(found: list[Twin]) -> str:
+    aucs = [twin.auc for twin in found if twin.auc is not None]
+    if not aucs:
+        return "How like the real data they are was not recorded."
+    span = " to ".join(dict.fromkeys(f"{auc:.2f}" for auc in (min(aucs), max(aucs))))
+    text = f"A classifier tells them from the real data with AUC {span} (0.5: not at all; 1: always)."
+    if poor := sum(twin.poor for twin in found):
+        text += f" That is a poor likeness for {poor:,} of them, so the ranking may not hold on the real data."
+    return text
+
+
 def unshared(ranking: Ranking) -> Iterator[str]:
     """What was left out so that all algorithms are ranked on the same datasets."""
     keys = {algorithm.key for algorithm in ranking.matrix.algorithms}
-    total = len({dataset_name(run.dataset) for run in ranking.comparable})
+    total = len(by_dataset(ranking.comparable))
     if left_out := total - len(ranking.matrix.every_dataset):
         lacking = [f"{each.label} lacks {count:,}" for each, count in ranking.missing.items() if count]
         yield (
@@ -120,9 +132,22 @@ def unshared(ranking: Ranking) -> Iterator[str]:
         yield f"Left out, since they were not run on the datasets that are ranked on: {listed(apart)}."
 
 
+def unequal_tuning(ranking: Ranking) -> Iterator[str]:
+    budgets: dict[str, int] = {}
+    for _, algorithm in ranking.ranked:
+        name = stem_of(algorithm.record)
+        budgets[name] = max(budgets.get(name, 0), algorithm.trials)
+    if len(sizes := sorted(set(budgets.values()), reverse=True)) > 1:
+        parts = [
+            f"{counted(size, 'trial')} for {listed(name for name in budgets if budgets[name] == size)}"
+            for size in sizes
+        ]
+        yield f"Tuning is unequal, which favours those with more of it: {'; '.join(parts)}."
+
+
 def limits(ranking: Ranking) -> Iterator[str]:
     """What a reader must know before trusting the finding."""
-    yield from (*twins(ranking), *unshared(ranking), *ranking.left_out)
+    yield from (*twins(ranking), *unequal_tuning(ranking), *unshared(ranking), *ranking.left_out)
     if stale := [each.label for _, each in ranking.ranked if each.record.identity in ranking.outdated]:
         yield f"Outdated, since a newer run under another name shows that the code has changed: {listed(stale)}."
 
