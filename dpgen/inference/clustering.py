@@ -1,6 +1,7 @@
 """From components to clusters, with or without a given number of them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -36,10 +37,13 @@ def cluster(
     return FittedMixture(coordinates, *_by_cluster(components, sample, assignment, clusters))
 
 
-def split(mixture: FittedMixture, sample: Sample, n_clusters: int, rng: Generator) -> FittedMixture:
-    """After the splits that lose the least evidence, until there are ``n_clusters`` or none can be made."""
-    assignment = mixture.components.assign(sample.partition.Z)
-    partition = sample.partition.regrouped(compact(mixture.owner[assignment.labels]))
+def split(mixture: FittedMixture, sample: Sample, n_clusters: int, narrow: bool, rng: Generator) -> FittedMixture:
+    """After the splits that lose the least evidence, until there are ``n_clusters`` or none can be made.
+
+    Under the prior's covariance, a small half may be the likeliest for no row. ``narrow`` halves have their own.
+    """
+    labels = mixture.components.assign(mixture.components.prior.whiten(sample.Y)).labels
+    partition = sample.partition.regrouped(compact(mixture.owner[labels]))
     while (missing := n_clusters - len(partition.used)) > 0:
         halves, gains = moves.propose_splits(partition, rng, sweeps=0)
         possible = np.flatnonzero(np.bincount(halves, minlength=2 * len(gains)).reshape(-1, 2).all(axis=1))
@@ -47,7 +51,13 @@ def split(mixture: FittedMixture, sample: Sample, n_clusters: int, rng: Generato
             break
         chosen = possible[np.argsort(-gains[possible])[: math.ceil(missing / 4)]]
         partition = partition.regrouped(compact(np.where(np.isin(halves // 2, chosen), halves, halves & ~1)))
-    return FittedMixture(mixture.coordinates, *_by_cluster(mixture.components, sample, assignment, partition.labels))
+    prior = partition.prior
+    if narrow:
+        nu = sample.Y.shape[1] + 1.0
+        prior = replace(prior, covariance=prior.covariance / (10 * nu), kappa=prior.kappa / (10 * nu), nu=nu)
+    pairs, parts = np.unique(partition.labels * len(mixture.owner) + labels, return_inverse=True)
+    components = Components.fit(prior.whiten(sample.Y), sample.weights, Responsibilities.of(parts), prior)
+    return FittedMixture(mixture.coordinates, components, pairs // len(mixture.owner))
 
 
 def _by_cluster(old: Components, sample: Sample, assignment: Assignment, clusters: Ints) -> tuple[Components, Ints]:

@@ -154,8 +154,9 @@ class Components:
         threads: int,
         use: Callable[[slice, Assignment], Made],
     ) -> Iterator[Made]:
-        """``use`` each block of X in turn, on threads. X has the user's ``coordinates``, or else is whitened."""
-        step, densities = max(64, BLOCK // (len(self) + X.shape[1])), self._densities
+        """``use`` each block of X in turn, on threads. Without ``coordinates``, X is already whitened."""
+        step = max(64, BLOCK // (len(self) + X.shape[1]))
+        densities = kernels.Densities(*map(np.copy, self._densities))  # numba compiles anew for read-only arrays
         whiten = coordinates.whitening(self.prior, min(step, len(X))) if coordinates else lambda rows: rows
 
         def task(first: int) -> list[Made]:
@@ -175,7 +176,7 @@ class Components:
             roots = np.linalg.inv(factors.mT).mT
             log_peaks -= np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
             least = precisions / _largest_eigenvalues(self.scatters)
-        return kernels.Densities(self.means.copy(), roots.copy(), precisions, least, log_peaks)
+        return kernels.Densities(self.means, np.ascontiguousarray(roots), precisions, least, log_peaks)
 
 
 def _assign(densities: kernels.Densities, Z: Floats, slack: float) -> Assignment:

@@ -102,7 +102,7 @@ class Partition:
         """A Gibbs step for each of ``rows``. A finite ``slack`` skips the unlikely components, and is not exact."""
         while len(rows):
             many = slack < math.inf and len(self.used) > MAX_CANDIDATES
-            candidates = self._near_components() if many else np.arange(len(self.slots.counts))[None]
+            candidates = self._near_components if many else np.arange(len(self.slots.counts))[None]
             rows = rows[self._sweep(rows, rng, candidates, NO_TARGETS, math.log(self.prior.alpha), slack) :]
             if len(rows):
                 more = self._empty(4 + len(self.slots.counts) // 4)
@@ -141,6 +141,7 @@ class Partition:
             self._add(self.slots, np.arange(len(self.Z)), self.labels)
         return done
 
+    @cached_property
     def _near_components(self) -> Ints:
         """For each row, its component and those nearest to that."""
         used = self.used

@@ -130,6 +130,7 @@ class Coordinates:
         tied = np.flatnonzero(~np.isin(np.arange(len(self.centre)), self.free) | ~self.loadings.any(axis=0))
         variances = covariances[:, tied, tied]
         covariances[:, tied, tied] = np.where(variances > 0, variances * (1 + 1e-8), 1e-12)
+        covariances *= 1 + 1e-13 * np.eye(len(self.centre))  # for columns that are all but tied
         return (covariances + covariances.mT) / 2
 
     def noise_loadings(self) -> Floats:

@@ -68,6 +68,8 @@ class DirichletProcessMixture(ClusterMixin, BaseEstimator):  # type: ignore[misc
         threads, rng = self._threads(), self._rng()
         n_clusters = None if self.n_clusters is None else whole("n_clusters", self.n_clusters)
         X = _within_limits(validate_data(self, X, dtype=FLOATS))
+        if n_clusters and n_clusters > len(X):
+            raise SpecError(f"n_clusters={n_clusters:,} is more than the rows of X: n_samples={len(X):,}")
         weights = None if sample_weight is None else _weights(sample_weight, len(X))
         with single_threaded_blas():
             mixture, self.labels_, self.alpha_, self.converged_ = fitting.fit(X, weights, n_clusters, rng, threads)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
-from dpgen.errors import SpecError
 from dpgen.inference import clustering, search, settings
 from dpgen.inference.checking import are_distinct_gaussians
 from dpgen.inference.components import Components, Responsibilities
@@ -32,17 +31,18 @@ class Fitted(NamedTuple):
 
 def fit(X: Floats, weights: Floats | None, n_clusters: int | None, rng: Generator, threads: int) -> Fitted:
     data = distinct_rows(X, weights, rng)
-    if n_clusters and n_clusters > len(data.X):
-        raise SpecError(f"n_clusters={n_clusters:,} is more than the distinct rows of X: n_samples={len(data.X):,}")
+    n_clusters = n_clusters and min(n_clusters, len(data.X))
     coordinates, sample = _points(data, rng) if data.are_clusters else _components(data, rng, threads)
     distinct = data.are_clusters or are_distinct_gaussians(sample, rng)
     mixture, labels = clustering.cluster(data.X, coordinates, sample, distinct, n_clusters, rng).ranked(
         X, weights, threads
     )
-    for _ in range(MAX_TRIES):
+    if data.are_trimmed:
+        mixture, labels = mixture.reweighted(np.bincount(labels, weights)).ranked(X, weights, threads)
+    for tries in range(MAX_TRIES):
         if not n_clusters or mixture.count == n_clusters:
             break
-        mixture, labels = clustering.split(mixture, sample, n_clusters, rng).ranked(X, weights, threads)
+        mixture, labels = clustering.split(mixture, sample, n_clusters, tries > 1, rng).ranked(X, weights, threads)
     # Rows that a draw puts in components of their own are not kept apart in the labels, but tell of alpha.
     whole = distinct and len(sample.Y) == len(data.X)
     count = max(mixture.count, len(sample.partition.used)) if whole else mixture.count
@@ -50,23 +50,30 @@ def fit(X: Floats, weights: Floats | None, n_clusters: int | None, rng: Generato
 
 
 def _components(data: Rows, rng: Generator, threads: int) -> tuple[Coordinates, Sample]:
+    coordinates, sample = _first_sample(data, settings.FIRST_ROWS, rng)
+    if len(sample.rows) == len(data.X):
+        return coordinates, sample
+    if established(sample.components) == 1:  # thousands of clusters look like one, until rows come in pairs
+        coordinates, sample = _first_sample(data, 4 * settings.FIRST_ROWS, rng)
+    return coordinates, extend(data, coordinates, sample, rng, threads)
+
+
+def _first_sample(data: Rows, size: int, rng: Generator) -> tuple[Coordinates, Sample]:
     n = len(data.X)
-    rows = (
-        np.arange(n) if n <= 1.5 * settings.FIRST_ROWS else np.sort(rng.choice(n, settings.FIRST_ROWS, replace=False))
-    )
+    rows = np.arange(n) if n <= 1.5 * size else np.sort(rng.choice(n, size, replace=False))
     X, weights, full = data.X[rows], data.weights[rows] * n / len(rows), Coordinates.of(data.X, rows)
 
     def searched(coordinates: Coordinates) -> tuple[Coordinates, Sample]:
         Y = coordinates.project(X, rng)
         return coordinates, Sample.around(search.find(Y, rng, is_sample=len(rows) < n), rows, Y, weights, rng)
 
-    coordinates, sample = searched(full.low_rank(X) if full.is_wide else full.without_unrelated(X))
-    # Gaussians that lie close together may differ in the columns that the low rank leaves out.
-    if full.is_wide and sample.components.prior.kappa > settings.MAX_KAPPA and are_distinct_gaussians(sample, rng):
-        coordinates, sample = max(
-            searched(full), (coordinates, sample), key=lambda pair: established(pair[1].components)
-        )
-    return coordinates, sample if len(rows) == n else extend(data, coordinates, sample, rng, threads)
+    if not full.is_wide:
+        return searched(full.without_unrelated(X))
+    coordinates, sample = searched(full.low_rank(X))
+    # Gaussians that lie close together may differ in the directions that the low rank leaves out.
+    if sample.components.prior.kappa > settings.MAX_KAPPA and are_distinct_gaussians(sample, rng):
+        return max(searched(full), (coordinates, sample), key=lambda pair: established(pair[1].components))
+    return coordinates, sample
 
 
 def _points(data: Rows, rng: Generator) -> tuple[Coordinates, Sample]:

@@ -46,7 +46,7 @@ def edge_deficit(one: Group, other: Group, boundary: Boundary) -> float:
 
 def by_valleys(sample: Sample, labels: Ints, rng: Generator) -> Ints:
     """The cluster of each of the sample's rows, in few columns. ``labels`` are their components."""
-    graph = NeighbourGraph.of(sample.Y, sample.weights, settings.MAX_EDGE)
+    graph = NeighbourGraph.of(_in_even_units(sample), sample.weights, settings.MAX_EDGE)
     basins = graph.basins()
     tree = graph.tree(basins, 2 * settings.NEIGHBOURS, valley_depth)
     bodies, wholes = (joined(basins, _up_to(depth, tree)) for depth in (1, settings.MAX_CHANCE_DEPTH))
@@ -81,7 +81,7 @@ def by_count(sample: Sample, labels: Ints, n_clusters: int, distinct: bool) -> I
         return valley_depth(one, other, boundary) + settings.SIZE_WEIGHT * math.log(min(one.size, other.size))
 
     if sample.Y.shape[1] <= settings.MAX_DENSITY_COLUMNS:
-        graph = NeighbourGraph.of(sample.Y, sample.weights, math.inf)
+        graph = NeighbourGraph.of(_in_even_units(sample), sample.weights, math.inf)
         labels = labels if distinct else graph.basins()
         tree = graph.tree(labels, 2 * settings.NEIGHBOURS, sized_depth)
     else:
@@ -92,6 +92,12 @@ def by_count(sample: Sample, labels: Ints, n_clusters: int, distinct: bool) -> I
         centres = sums(clusters, graph.Z) / np.bincount(clusters)[:, None]
         clusters = cut_tree(ward(centres), n_clusters)[clusters, 0]
     return clusters
+
+
+def _in_even_units(sample: Sample) -> Floats:
+    """Columns of like spread. If that stretches the typical component twofold, half of the stretch is undone."""
+    spreads = np.sqrt(np.diag(sample.components.prior.covariance))
+    return sample.Y / np.sqrt(spreads) if spreads.max() > 2 * spreads.min() else sample.Y
 
 
 def _up_to(cost: float, joins: list[Join]) -> list[Join]:

@@ -1,7 +1,7 @@
 """The fitted mixture of mixtures, as it meets rows in the user's columns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,12 @@ class FittedMixture:
         kept = kept[np.argsort(ranks[self.owner[kept]], kind="stable")]
         mixture = FittedMixture(self.coordinates, self.components.take(kept), ranks[self.owner[kept]])
         return (mixture, ranks[labels]) if sizes[labels].all() else mixture.ranked(X, weights, threads)
+
+    def reweighted(self, totals: Floats) -> "FittedMixture":
+        """With the clusters' weights in proportion to ``totals``."""
+        sizes = self.components.sizes
+        factors = totals / totals.sum() / np.bincount(self.owner, self.components.weights)
+        return replace(self, components=replace(self.components, sizes=sizes * factors[self.owner]))
 
     def labels(self, X: Floats, threads: int) -> Ints:
         if self.count == len(self.owner):

@@ -108,7 +108,7 @@ def hidden_gap(X: Floats, labels: Ints) -> Ints | None:
         bent = np.tanh(2 * along)
         directions = sphered.T @ bent - 2 * (1 - np.einsum("ij,ij->j", bent, bent) / n) * directions
     along = along[:, np.argmax(abs(along).sum(axis=0))].astype(float)
-    side = along > _best_cut(along)
+    side = along > _best_cuts(along, np.zeros(n, dtype=np.int64))
     between = along[side].sum() ** 2 / (side.sum() * (1 - side.mean()) + 1e-9)
     # A uniform law has 0.75 of its variance between its two sides, and the pursuit adds to that by chance.
     return compact(2 * labels + side) if between > (0.75 + 0.25 * math.sqrt(dim / n)) * along @ along else None
@@ -116,25 +116,32 @@ def hidden_gap(X: Floats, labels: Ints) -> Ints | None:
 
 def _sides(partition: Partition, rng: Generator) -> Ints:
     """A cut through each component: across its long axis, or round its core."""
-    sides = np.zeros(len(partition.Z), dtype=np.int64)
-    for rows in partition.members():
-        if len(rows) < 2:
-            continue
-        offsets = partition.Z[rows]
-        offsets -= offsets.sum(axis=0) / len(rows)
-        lengths = np.einsum("ij,ij->i", offsets, offsets)
-        if not partition.prior.shared and rng.random() < CORE_CUTS * min(1, 2 * offsets.shape[1] / partition.prior.nu):
-            sides[rows] = lengths > lengths[rng.integers(len(rows))] / 2 + lengths.mean() / 4
-            continue
-        along = offsets @ offsets[np.argmax(lengths * rng.random(len(rows)))]
-        for _ in range(3):
-            along = offsets @ (along @ offsets)
-            along /= abs(along).max() + 1e-300
-        sides[rows] = along > _best_cut(along)
-    return sides
+    order = np.argsort(partition.labels, kind="stable")
+    counts = partition.slots.counts[partition.used]
+    starts, labels = counts.cumsum() - counts, np.arange(len(counts)).repeat(counts)
+
+    def totals(values: Floats) -> Floats:
+        return np.add.reduceat(values, starts)[labels]
+
+    offsets = partition.Z[order]
+    offsets -= totals(offsets) / counts[labels, None]
+    lengths = np.einsum("ij,ij->i", offsets, offsets)
+    along = rng.standard_normal(len(order))
+    for _ in range(4):  # the power method
+        along = np.einsum("ij,ij->i", offsets, totals(along[:, None] * offsets))
+        along /= totals(abs(along)) + 1e-300
+    sides = along > _best_cuts(along, labels)[labels]
+    if not partition.prior.shared:
+        cored = rng.random(len(counts)) < CORE_CUTS * min(1, 2 * offsets.shape[1] / partition.prior.nu)
+        radii = lengths[starts + rng.integers(counts)][labels] / 2 + totals(lengths) / counts[labels] / 4
+        sides = np.where(cored[labels], lengths > radii, sides)
+    return sides[np.argsort(order)].astype(np.int64)
 
 
-def _best_cut(values: Floats) -> float:
-    """The threshold of 2-means on a line, for values that sum to 0."""
-    ordered, below = np.sort(values), np.arange(1, len(values))
-    return float(ordered[np.argmax(ordered.cumsum()[:-1] ** 2 / (below * below[::-1]))])
+def _best_cuts(values: Floats, labels: Ints) -> Floats:
+    """For each of the sorted labels, the threshold of 2-means on a line. Each label's values sum to 0."""
+    counts, ordered = np.bincount(labels), values[np.lexsort((values, labels))]
+    ends = counts.cumsum()
+    above = ends[labels] - 1 - np.arange(len(values))
+    between = (above > 0) * ordered.cumsum() ** 2 / np.maximum(above * (counts[labels] - above), 1)
+    return ordered[np.lexsort((between, labels))[ends - 1]]

@@ -18,7 +18,8 @@ MAX_POINTS = 10
 LATTICE_SHARE = 0.3
 """Repeats are put down to rounding if this share of the rows has another just one step away."""
 WEIGHT_RANGE = 10
-"""A row this many times lighter than the heavy ones is seldom searched. A heavier one counts no more than that."""
+"""A row this many times lighter than the heavy ones is seldom searched. One this many times heavier shapes its
+component no more than that, or the component would collapse onto it."""
 
 
 class Rows(NamedTuple):
@@ -26,6 +27,8 @@ class Rows(NamedTuple):
     weights: Floats
     """About 1 on average."""
     are_clusters: bool = False
+    are_trimmed: bool = False
+    """Whether the heaviest rows were made lighter."""
 
 
 def distinct_rows(X: Floats, weights: Floats | None, rng: Generator) -> Rows:
@@ -47,8 +50,8 @@ def distinct_rows(X: Floats, weights: Floats | None, rng: Generator) -> Rows:
     if weights.min() < heavy / WEIGHT_RANGE:
         kept = weights >= heavy / WEIGHT_RANGE * rng.random(len(X))
         X, weights = X[kept], weights[kept]
-    weights = np.clip(weights, heavy / WEIGHT_RANGE, heavy * WEIGHT_RANGE)
-    return Rows(X, weights / weights.mean())
+    trimmed = np.clip(weights, heavy / WEIGHT_RANGE, heavy * WEIGHT_RANGE)
+    return Rows(X, trimmed / trimmed.mean(), are_trimmed=bool((trimmed < weights).any()))
 
 
 def _canonical(X: Floats) -> Ints | slice:

@@ -136,7 +136,7 @@ def _score(partition: Partition) -> float:
     """The log density of each row given the others and their labels, summed, minus its bias."""
     n, prior = len(partition.Z), partition.prior
     log_density = partition.choices.log_densities.sum() - n * (prior.log_volume + np.log(n - 1 + prior.alpha))
-    return float(log_density - _bias(partition.Z) * len(partition.used))
+    return float(log_density - _bias(partition.Z) * min(len(partition.used), n - len(partition.used)))
 
 
 def _bias(X: Floats) -> float:

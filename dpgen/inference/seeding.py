@@ -47,6 +47,7 @@ def oversegment(X: Floats, rng: Generator, most: float = 0.5) -> Ints:
     # The length of a code for a row that is no centre: which centre, then the offset from it.
     lengths = dim / 2 * np.log(np.maximum(costs / np.maximum(n - k, 1), 1e-300)) + np.log(k)
     count = min(len(k), round(1.5 * math.sqrt(n)))
+    lengths += np.log(np.maximum(n / np.maximum(n - k, 1) / 2, 1))  # the few closest pairs are close by chance
     savings = (n - k[count - 1 :]) * (lengths[count - 1] - lengths[count - 1 :] - 0.5)
     if savings.max() > 0:
         count = count + int(np.argmax(savings))

@@ -7,7 +7,7 @@
 MAX_FULL_COLUMNS = 64
 """Wider data are modelled as low rank plus noise, unless all columns together predict better."""
 MAX_RANK = 40
-BLUR = 0.3
+BLUR = 0.45
 """The noise that is added to a discrete column during the fit, as a share of its usual jump."""
 
 # The search for components
@@ -59,7 +59,7 @@ SIZE_POWER = 0.3
 """The share that it takes falls with this power of the larger group's size."""
 CLUSTER_PENALTY = 0.2
 """What each cluster takes off the sum of the rows' silhouettes."""
-MAX_CHANCE_DEPTH = 1.5
+MAX_CHANCE_DEPTH = 1.35
 """A valley deeper than 1 parts two clusters. Within an isolated body, one of up to this depth is put down to chance."""
 GAP = 4.0
 """How much lower the log density counts along an edge whose ends are not mutual neighbours."""

@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import dpgen
 from dpgen import DirichletProcessMixture, SpecError
-from dpgen.inference import kernels, seeding
+from dpgen.inference import graph, kernels, seeding
 
 BASES = [dpgen.Normal(), dpgen.Anisotropic()]
 
@@ -37,7 +37,7 @@ def assert_sound(model, X):
     assert weights.sum() == pytest.approx(1) and np.isfinite(means).all() and np.isfinite(covariances).all()
 
 
-@parametrize_with_checks([DirichletProcessMixture()])
+@parametrize_with_checks([DirichletProcessMixture(), DirichletProcessMixture(n_clusters=2)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
@@ -108,9 +108,9 @@ def test_a_wild_row_spoils_nothing(wild, n):
 VALUES = st.one_of(st.integers(0, 2).map(float), st.floats(-1e6, 1e6).map(lambda value: round(value, 6)))
 
 
-@given(arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=14), elements=VALUES))
-def test_any_small_table(X):
-    assert_sound(fit(X), X)
+@given(arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=14), elements=VALUES), st.integers(0, 3))
+def test_any_small_table(X, n_clusters):
+    assert_sound(fit(X, n_clusters=min(n_clusters, len(X)) or None), X)
 
 
 def test_samples_follow_the_attributes():
@@ -137,15 +137,42 @@ def test_posterior_mixtures_vary_as_theory_says(base):
     assert opened == pytest.approx(np.sum(alpha / (alpha + 500 + np.arange(10**5))), rel=0.05)
 
 
+@pytest.mark.parametrize("kind", ["wide", "one-hot"])
+def test_noise_outside_the_subspace_is_in_densities_and_samples(kind):
+    rng, truth = np.random.default_rng(0), np.arange(400) % 2
+    X = rng.standard_normal((400, 80 if kind == "wide" else 2)) + 10 * truth[:, None]
+    X = X if kind == "wide" else np.column_stack([X, rng.random(400) < 0.3])
+    model = fit(X)
+    parts = zip(model.weights_, model.means_, model.covariances_, strict=True)
+    joint = [np.log(weight) + stats.multivariate_normal(*law).logpdf(X) for weight, *law in parts]
+    np.testing.assert_allclose(model.score_samples(X), special.logsumexp(joint, axis=0), atol=1e-7)
+    rows, labels = model.sample(20_000)
+    np.testing.assert_allclose(np.cov(rows[labels == 0].T), model.covariances_[0], atol=0.1)
+    np.testing.assert_allclose(rows[labels == 0].var(axis=0).mean(), X[truth == 0].var(axis=0).mean(), rtol=0.15)
+
+
+@pytest.mark.parametrize("weights", [[1, 1], [1, -1, 1], [0, 0, 0]])
+def test_bad_weights(weights):
+    with pytest.raises(SpecError, match="sample_weight"):
+        DirichletProcessMixture().fit(np.eye(3), sample_weight=weights)
+
+
+@pytest.mark.parametrize(("n_jobs", "threads"), [(None, 8), (-1, 8), (-2, 7), (-20, 1), (3, 3)])
+def test_n_jobs_counts_as_in_scikit_learn(n_jobs, threads, monkeypatch):
+    monkeypatch.setattr("dpgen.inference.estimator.thread_count", lambda: 8)
+    assert DirichletProcessMixture(n_jobs=n_jobs)._threads() == threads
+
+
 def test_every_kernel_has_one_compiled_form():
     """So a tiny fit compiles all that any later one needs."""
     data = dpgen.generate(n=3000, dim=3, base=dpgen.Anisotropic())
     for X in (data.X[:12], np.asfortranarray(data.X), data.X.astype(np.float32), data.X[::2, :1], data.X[:1]):
         X.flags.writeable = False
         fit(X).predict_proba(X)
+    fit(data.X[:300], n_clusters=2)
     DirichletProcessMixture().sample_posterior(np.asfortranarray(data.X[:20]), 5, base=dpgen.Normal())
-    compiled = kernels.seat, kernels.sweep, kernels.weigh, seeding._scatter_centres
-    assert [len(kernel.signatures) for kernel in compiled] == [1] * 4
+    compiled = kernels.move, kernels.sweep, kernels.assign, seeding._scatter_centres, graph._shared_neighbours
+    assert [len(kernel.signatures) for kernel in compiled] == [1] * 5
 
 
 def test_kernels_work_with_nowhere_to_cache():
@@ -158,6 +185,8 @@ def test_kernels_work_with_nowhere_to_cache():
     ("options", "X", "message"),
     [
         ({"n_jobs": 0}, [[0.0]], "n_jobs"),
+        ({"n_clusters": 0}, [[0.0]], "n_clusters"),
+        ({"n_clusters": 3}, [[0.0], [1.0]], "more than the rows"),
         ({"random_state": -1}, [[0.0]], "random_state"),
         ({}, np.zeros((2, 2001)), "at most 2,000 columns"),
         ({}, np.append(np.arange(99.0), 1e90)[:, None], "times its column's spread"),

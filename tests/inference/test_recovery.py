@@ -8,7 +8,6 @@ from sklearn import datasets
 
 import dpgen
 from dpgen import Anisotropic, DirichletProcessMixture, Normal, NormalInverseWishart
-from dpgen.inference.consensus import votes
 
 AUTO = Normal(sigma0="auto")
 
@@ -114,8 +113,3 @@ def test_real_data(name, least):
 def test_s1(public):
     truth = np.loadtxt(public / "sipu/s1-label.pa", skiprows=5, dtype=int)
     assert ari(truth, fit(np.loadtxt(public / "sipu/s1.txt")).labels_) > 0.97
-
-
-def test_consensus_ignores_names_and_passing_strays():
-    draws = np.array([[0, 0, 0, 1, 1, 2], [4, 4, 4, 0, 0, 1], [2, 2, 2, 2, 1, 0], [0, 0, 3, 1, 1, 2]])
-    assert ari([0, 0, 0, 1, 1, 2], votes(draws)[0]) == 1

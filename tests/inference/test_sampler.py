@@ -85,7 +85,7 @@ def test_slack_passes_over_no_cluster_that_matters(base):
     exact, pruned = (partition_of(data.X, data.labels, base) for _ in range(2))
     exact.sweep(np.arange(200), np.random.default_rng(0))
     pruned.sweep(np.arange(200), np.random.default_rng(0), slack=12.0)
-    np.testing.assert_allclose(pruned.log_densities, exact.log_densities, atol=1e-4)
+    np.testing.assert_allclose(pruned.choices.log_densities, exact.choices.log_densities, atol=1e-4)
 
 
 def test_neals_nine_points():

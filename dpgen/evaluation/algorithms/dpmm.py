@@ -1,23 +1,38 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from dpgen.arrays import Floats
-from dpgen.evaluation.algorithms import Fit, Given
-from dpgen.evaluation.algorithms.builtin import Builtin
+from dpgen.checks import set_fields, whole
+from dpgen.evaluation.algorithms import TRUE_K, Fit, Given
+from dpgen.evaluation.algorithms.builtin import Builtin, ClusterCount, cluster_count
 
 
 @dataclass(frozen=True)
 class DPMM(Builtin):
-    """dpgen's own DirichletProcessMixture, which has nothing to tune."""
+    """dpgen's own DirichletProcessMixture, which has nothing to tune. It finds K unless ``n_clusters`` gives it."""
 
     name: ClassVar[str] = "dpmm"
+    n_clusters: ClusterCount | None = None
     fit_rows: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.n_clusters not in (None, TRUE_K):
+            set_fields(self, n_clusters=whole(f"algorithm.n_clusters, if not {TRUE_K},", self.n_clusters))
 
     def memory(self, n: int, dim: int) -> float:
         return 8.0 * (n * (dim + 4) + 200 * dim**2)
 
+    def warm_up(self) -> None:
+        # Joining has compiled loops of its own, which only a fit with more components than clusters loads.
+        DPMM(n_clusters=2).cluster(np.eye(3).repeat(4, axis=0), Given(0))
+        super().warm_up()
+
     def fit(self, X: Floats, given: Given) -> Fit:
         from dpgen.inference.estimator import DirichletProcessMixture
 
-        model = DirichletProcessMixture(random_state=given.seed, n_jobs=given.threads).fit(X)
+        k = None if self.n_clusters is None else cluster_count(self.n_clusters, given, X)
+        model = DirichletProcessMixture(n_clusters=k, random_state=given.seed, n_jobs=given.threads).fit(X)
         return Fit(model.labels_, bool(model.converged_), predict=model.predict)
