@@ -1,0 +1,1 @@
+_target_: dpgen.evaluation.algorithms.kmeans_silhouette.KMeansSilhouette
