@@ -4,7 +4,7 @@ from .evaluation.algorithms import Algorithm as Algorithm
 from .evaluation.algorithms import Fit as Fit
 from .evaluation.algorithms import Given as Given
 from .evaluation.algorithms.bgm import BGM as BGM
-from .evaluation.algorithms.bgm import DefaultBGM as DefaultBGM
+from .evaluation.algorithms.bgm_default import DefaultBGM as DefaultBGM
 from .evaluation.algorithms.builtin import Builtin as Builtin
 from .evaluation.algorithms.command import Command as Command
 from .evaluation.results import load_results as load_results

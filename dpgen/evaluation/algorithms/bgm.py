@@ -1,117 +1,126 @@
-"""scikit-learn's variational Dirichlet-process mixture, set fairly and as it comes."""
-
 import math
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 
-from dpgen.arrays import Floats, Ints
+from dpgen.arrays import Floats
 from dpgen.evaluation.algorithms import Fit, Given
-from dpgen.evaluation.algorithms.builtin import Builtin, overall_units, residual_variance
+from dpgen.evaluation.algorithms.bgm_default import FIRST_COMPONENTS, all_in_use, mixture_memory
+from dpgen.evaluation.algorithms.builtin import Builtin
+from dpgen.evaluation.algorithms.fields import CovarianceType, MixtureStart, NonNegative
+from dpgen.evaluation.algorithms.mixtures.units import Units
 from dpgen.machine import memory_shortfall
 
-FIRST_COMPONENTS = 30
+if TYPE_CHECKING:
+    from dpgen.evaluation.algorithms.mixtures.prior import NormalInverseWishart
+
+MOST_COMPONENTS = 480
+TOLERANCE_PER_ROW = 1e-4
 
 
 @dataclass(frozen=True)
-class DefaultBGM(Builtin):
-    """BayesianGaussianMixture with scikit-learn's own priors.
+class BGM(Builtin):
+    """scikit-learn's BayesianGaussianMixture, with a good start and with priors taken from the data.
 
-    With ``n_components`` unset it starts from 30, and doubles them while all are in use and the
-    evidence rises.
-    """
-
-    name: ClassVar[str] = "bgm_default"
-    n_components: int | None = None
-    max_iter: int = 100
-    n_init: int = 1
-    fit_rows: int | None = None
-
-    def memory(self, n: int, dim: int) -> float:
-        return _memory(n, dim, min(n, self.n_components or FIRST_COMPONENTS))
-
-    def fit(self, X: Floats, given: Given) -> Fit:
-        n, seed = len(X), given.seed
-        centre, scale = self._units(X)
-        X = (X - centre) / scale
-        model, labels = self._fit(X, min(n, self.n_components or min(FIRST_COMPONENTS, math.ceil(n / 2))), seed)
-        note = None
-        while len(np.unique(labels)) == model.n_components < n:
-            more = min(2 * model.n_components, n)
-            note = f"all {model.n_components} components are in use; algorithm.n_components= allows more"
-            if self.n_components or memory_shortfall(_memory(n, X.shape[1], more)):
-                break
-            larger, new_labels = self._fit(X, more, seed)
-            if not _log_evidence(larger) > _log_evidence(model):
-                note = f"all {model.n_components} components are in use, and {more} fitted no better"
-                break
-            model, labels, note = larger, new_labels, None
-        return Fit(labels, bool(model.converged_), note, lambda rows: model.predict((rows - centre) / scale))
-
-    def _fit(self, X: Floats, components: int, seed: int) -> tuple[Any, Ints]:
-        from sklearn.mixture import BayesianGaussianMixture
-
-        model = BayesianGaussianMixture(
-            n_components=components,
-            weight_concentration_prior_type="dirichlet_process",
-            max_iter=self.max_iter,
-            n_init=self.n_init,
-            random_state=seed,
-            **self._priors(X, components, seed),
-        )
-        return model, model.fit_predict(X)
-
-    def _units(self, X: Floats) -> tuple[Floats | float, float]:
-        return 0.0, 1.0
-
-    def _priors(self, X: Floats, components: int, seed: int) -> dict[str, Any]:
-        return {}
-
-
-@dataclass(frozen=True)
-class BGM(DefaultBGM):
-    """BayesianGaussianMixture with priors taken from the data, never from labels, alpha or K.
-
-    scikit-learn expects every cluster to be as wide as the whole dataset, which merges plain clusters in
-    few dimensions and shatters them in many. Here the expected width comes from a k-means fit.
+    scikit-learn expects every cluster to be as wide as the whole dataset, which merges plain clusters in few
+    dimensions and shatters them in many; ``width_scale`` multiplies the width expected here. Nothing depends on
+    labels, alpha, K or a column's unit.
     """
 
     name: ClassVar[str] = "bgm"
+    n_components: int | None = None
     max_iter: int = 500
+    n_init: int = 1
+    fit_rows: int | None = None
     weight_concentration_prior: float = 1.0
-    mean_precision_prior: float = 0.01
+    mean_precision_prior: float | None = None
+    degrees_of_freedom_prior: float | None = None
+    width_scale: float = 1.0
+    covariance_type: CovarianceType | None = None
+    weight_concentration_prior_type: Literal["dirichlet_process", "dirichlet_distribution"] = "dirichlet_process"
+    init_params: MixtureStart = "kmeans"
+    tol: NonNegative | None = None
+    reg_covar: NonNegative = 1e-9
 
-    def _units(self, X: Floats) -> tuple[Floats | float, float]:
-        return overall_units(X)
+    def memory(self, n: int, dim: int) -> float:
+        return mixture_memory(n, dim, min(n, self.n_components or FIRST_COMPONENTS))
 
-    def _priors(self, X: Floats, components: int, seed: int) -> dict[str, Any]:
-        dim, variance = X.shape[1], residual_variance(X, max(components, FIRST_COMPONENTS), seed)
-        # In few dimensions k-means cuts clusters up, so its variance falls short by more. In many, a firm
-        # prior keeps a small cluster's covariance from fitting its own rows alone.
-        nu, variance = 4 * dim + 2, variance * (1.3 + 6 / dim)
+    def search_space(self, n: int, dim: int) -> dict[str, Any]:
+        from scipy.stats import loguniform
+
         return {
-            "weight_concentration_prior": self.weight_concentration_prior,
-            "mean_precision_prior": self.mean_precision_prior,
-            "degrees_of_freedom_prior": nu,
-            "covariance_prior": nu * variance * np.eye(dim),
+            "width_scale": loguniform(0.7, 2),
+            "weight_concentration_prior": loguniform(0.01, 100),
+            "covariance_type": [None, "tied", "diag"],
         }
 
+    def fit(self, X: Floats, given: Given) -> Fit:
+        from dpgen.evaluation.algorithms.mixtures.search import Search, largest_first
 
-def _memory(n: int, dim: int, components: int) -> float:
-    return 8.0 * (n * (6 * components + 4 * dim) + 4 * components * dim**2)
+        (n, dim), units = X.shape, Units.of(X)
+        most = min(n, self.n_components or _affordable_components(n, dim))
+        search = Search(
+            estimator=partial(self._estimator, random_state=given.seed),
+            prior=self._prior,
+            concentration=self.weight_concentration_prior,
+            first_components=min(self.n_components or FIRST_COMPONENTS, math.ceil(n / 2)),
+            most_components=most,
+            n_init=self.n_init,
+            init_params=self.init_params,
+            seed=given.seed,
+        )
+        start = largest_first(search.responsibilities(units.apply(X)))
+        prior = self._prior(units.apply(X), start)
+
+        widths = np.sqrt(np.diag(prior.covariance))  # a spherical covariance has a meaning only in these units
+        units, prior = units.times(widths), replace(prior, covariance=prior.covariance / np.outer(widths, widths))
+        X = units.apply(X)
+        form = self.covariance_type or _default_covariance_type(*X.shape)
+        model = self._estimator(X, prior, form, n_components=start.shape[1], random_state=given.seed).fit_from(X, start)
+        return Fit(
+            model.predict(X),
+            bool(model.converged_),
+            note=all_in_use(most) if model.n_components == most < n else None,
+            predict=lambda rows: model.predict(units.apply(rows)),
+            probabilities=lambda rows: model.predict_proba(units.apply(rows)),
+        )
+
+    def _prior(self, X: Floats, responsibilities: Floats) -> "NormalInverseWishart":
+        from dpgen.evaluation.algorithms.mixtures.prior import NormalInverseWishart
+
+        estimated = NormalInverseWishart.estimate(X, responsibilities)
+        if (self.degrees_of_freedom_prior or math.inf) <= X.shape[1] - 1:
+            raise ValueError(f"degrees_of_freedom_prior must be above dim - 1, got {self.degrees_of_freedom_prior}")
+        return NormalInverseWishart(
+            self.width_scale**2 * estimated.covariance,
+            self.degrees_of_freedom_prior or estimated.degrees_of_freedom,
+            self.mean_precision_prior or estimated.mean_precision,
+        )
+
+    def _estimator(self, X: Floats, prior: "NormalInverseWishart", form: str, **parameters: Any) -> Any:
+        from dpgen.evaluation.algorithms.mixtures.estimators import StartedBayesianGaussianMixture
+
+        scale = prior.degrees_of_freedom * prior.covariance
+        computed = {
+            "covariance_type": form,
+            "covariance_prior": {"diag": np.diag(scale), "spherical": np.diag(scale).mean()}.get(form, scale),
+            "degrees_of_freedom_prior": prior.degrees_of_freedom,
+            "mean_precision_prior": prior.mean_precision,
+            "tol": TOLERANCE_PER_ROW * len(X) if self.tol is None else self.tol,  # it bounds a sum over the rows
+            "n_init": 1,
+        }
+        return self.estimator(StartedBayesianGaussianMixture, **computed | parameters)
 
 
-def _log_evidence(model: Any) -> float:
-    """The variational bound, with the prior's normaliser for each component, which scikit-learn leaves out.
+def _default_covariance_type(n: int, dim: int) -> str:
+    """With many columns and few rows, full covariances are slow and hardly move from their prior."""
+    return "diag" if dim > max(100, n / 10) else "full"
 
-    Only then can fits with different numbers of components be compared.
-    """
-    from scipy.special import multigammaln
 
-    dim, nu = model.n_features_in_, model.degrees_of_freedom_prior_
-    log_determinant = np.linalg.slogdet(np.atleast_2d(model.covariance_prior_))[1]
-    wishart = nu * (log_determinant - dim * np.log(2)) / 2 - multigammaln(nu / 2, dim)
-    wishart += dim * (dim - 1) * np.log(np.pi) / 4  # a term that scikit-learn drops on its side too
-    normaliser = wishart + dim * np.log(model.mean_precision_prior_) / 2 + np.log(model.weight_concentration_prior_)
-    return model.lower_bound_ + model.n_components * normaliser
+def _affordable_components(n: int, dim: int) -> int:
+    components = MOST_COMPONENTS
+    while components > FIRST_COMPONENTS and memory_shortfall(mixture_memory(n, dim, components)):
+        components //= 2
+    return components

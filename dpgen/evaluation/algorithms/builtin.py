@@ -4,28 +4,26 @@ Each imports its library inside ``fit``, so that a process which only reads stor
 """
 
 import dataclasses
-import math
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, set_fields, whole
-from dpgen.errors import SpecError
+from dpgen.checks import set_fields
 from dpgen.evaluation.algorithms import TRUE_K, Algorithm, CannotRun, Fit, Given
+from dpgen.evaluation.algorithms.fields import checked
 from dpgen.evaluation.dependencies import code_version, package_versions
 from dpgen.evaluation.records import AlgorithmRecord
 from dpgen.machine import memory_shortfall
-from dpgen.plugins import import_path, is_builtin, name_of, settings_of, without_defaults
+from dpgen.plugins import import_path, is_builtin, name_of, parameters_of, settings_of, without_defaults
 
-ClusterCount = int | Literal["true_k"]
 _warm: set[type] = set()
 
 
 @dataclass(frozen=True)
 class Builtin(Algorithm):
-    """A subclass gives ``fit``. Fields annotated as numbers are checked to be positive.
+    """A subclass gives ``fit``. Its fields are checked against their annotations.
 
     Three fields have a meaning here: ``n_clusters``, ``fit_rows`` and ``max_rows``.
     """
@@ -35,14 +33,7 @@ class Builtin(Algorithm):
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            key, value = f"algorithm.{field.name}", getattr(self, field.name)
-            if field.type == ClusterCount and isinstance(value, str):
-                if value != TRUE_K:
-                    raise SpecError(f"{key} must be {TRUE_K} or a whole number from 1 up, got {value!r}")
-            elif field.type in (int, ClusterCount) or (field.type == int | None and value is not None):
-                set_fields(self, **{field.name: whole(key, value)})
-            elif field.type is float or (field.type == float | None and value is not None):
-                set_fields(self, **{field.name: number(key, value)})
+            set_fields(self, **{field.name: checked(f"algorithm.{field.name}", field.type, getattr(self, field.name))})
 
     @property
     def given_k(self) -> bool:
@@ -86,18 +77,11 @@ class Builtin(Algorithm):
     def fit(self, X: Floats, given: Given) -> Fit:
         raise NotImplementedError
 
+    def estimator(self, library_class: Any, **computed: Any) -> Any:
+        """An object of the library's class, given every field that is named as one of its parameters."""
+        names = {field.name for field in dataclasses.fields(self)}.intersection(parameters_of(library_class) or ())
+        return library_class(**{name: getattr(self, name) for name in names} | computed)
+
 
 def cluster_count(setting: Any, given: Given, X: Floats) -> int:
     return min(len(X), (given.k or 1) if setting == TRUE_K else setting)
-
-
-def overall_units(X: Floats) -> tuple[Floats, float]:
-    """The centre, and one scale for all columns. Mixtures need it, since their ``reg_covar`` is absolute."""
-    return X.mean(axis=0), float(np.sqrt(X.var(axis=0).mean()))
-
-
-def residual_variance(X: Floats, centres: int, seed: int) -> float:
-    """Variance per coordinate around a k-means fit: a label-blind guess at a cluster's width."""
-    from sklearn.cluster import KMeans
-
-    return max(KMeans(min(centres, math.ceil(len(X) / 2)), random_state=seed).fit(X).inertia_ / X.size, 1e-12)

@@ -4,7 +4,7 @@ import numpy as np
 
 from dpgen.arrays import Floats
 
-EUCLIDEAN = ("euclidean", "l2", "sqeuclidean", "minkowski", "nan_euclidean")
+EUCLIDEAN = ("euclidean", "sqeuclidean", "minkowski", "nan_euclidean")
 
 
 def far_offset(X: Floats, metric: str = "euclidean") -> Floats:
@@ -20,6 +20,10 @@ def far_offset(X: Floats, metric: str = "euclidean") -> Floats:
     return centre if is_far else np.zeros_like(centre)
 
 
+def moved(rows: Floats, offset: Floats) -> Floats:
+    """Without a copy where the offset is zero."""
+    return rows - offset if offset.any() else rows
+
+
 def near_origin(X: Floats, metric: str = "euclidean") -> Floats:
-    offset = far_offset(X, metric)
-    return X - offset if offset.any() else X
+    return moved(X, far_offset(X, metric))

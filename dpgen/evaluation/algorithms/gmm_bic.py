@@ -1,11 +1,16 @@
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import cache, partial
+from typing import Any, ClassVar
 
 import numpy as np
 
 from dpgen.arrays import Floats
 from dpgen.evaluation.algorithms import Fit, Given
-from dpgen.evaluation.algorithms.builtin import Builtin, overall_units, residual_variance
+from dpgen.evaluation.algorithms.builtin import Builtin
+from dpgen.evaluation.algorithms.fields import CovarianceType, MixtureStart, NonNegative
+from dpgen.evaluation.algorithms.mixtures.units import Units
 
 FORMS = ("spherical", "diag", "tied", "full")
 PATIENCE = 3
@@ -15,33 +20,75 @@ PATIENCE = 3
 class GaussianMixtureBIC(Builtin):
     """The Gaussian mixture with the lowest BIC, over the number of components and the covariances' form.
 
-    For each form the components rise, by about a sixth at a time, until three tries bring no gain.
+    For each form the components rise, by about a sixth at a time, until three tries bring no gain. Each column is
+    measured in the width of a cluster, so ``reg_covar`` is a share of a cluster's variance. Without it, a component
+    on a single row wins any BIC.
     """
 
     name: ClassVar[str] = "gmm_bic"
     max_components: int = 200
     fit_rows: int | None = None
+    covariance_type: CovarianceType | None = None
+    reg_covar: NonNegative = 0.05
+    tol: NonNegative = 1e-3
+    max_iter: int = 100
+    n_init: int = 1
+    init_params: MixtureStart = "kmeans"
 
     def memory(self, n: int, dim: int) -> float:
         return 8.0 * (n * (6 * min(30, self.max_components) + 4 * dim) + 10 * dim**2)
 
-    def fit(self, X: Floats, given: Given) -> Fit:
-        from sklearn.mixture import GaussianMixture
+    def search_space(self, n: int, dim: int) -> dict[str, Any]:
+        from scipy.stats import loguniform
 
-        centre, scale = overall_units(X)
-        X = (X - centre) / scale
-        # Without a floor under the variances, a component on a single row wins any BIC.
-        floor = 0.05 * residual_variance(X, 30, given.seed)
-        most, tried = min(self.max_components, len(X)), []
-        for form in FORMS:
-            k, lowest, misses = 1, np.inf, 0
-            while k <= most and misses < PATIENCE:
-                model = GaussianMixture(k, covariance_type=form, reg_covar=floor, random_state=given.seed).fit(X)
-                bic = model.bic(X)
-                if bic < lowest:
-                    tried.append((bic, model))
-                lowest, misses, k = min(lowest, bic), 0 if bic < lowest else misses + 1, k + 1 + k // 6
-        best = min(tried, key=lambda entry: entry[0])[1]
-        capped = best.n_components + 1 + best.n_components // 6 > self.max_components
-        note = "BIC was still falling at algorithm.max_components" if capped else None
-        return Fit(best.predict(X), bool(best.converged_), note, lambda rows: best.predict((rows - centre) / scale))
+        return {"covariance_type": list(FORMS), "reg_covar": loguniform(0.005, 2)}
+
+    def fit(self, X: Floats, given: Given) -> Fit:
+        from dpgen.evaluation.algorithms.mixtures.estimators import kmeans_responsibilities
+
+        units = Units.of(X)
+        pilot = kmeans_responsibilities(standard := units.apply(X), min(30, math.ceil(len(X) / 2)), given.seed)
+        units = units.times(_widths(standard, pilot))
+        X = units.apply(X)
+
+        @cache  # every form has the same starts
+        def kmeans_labels(k: int) -> Any:
+            return kmeans_responsibilities(X, k, given.seed).argmax(axis=1)
+
+        forms = [self.covariance_type] if self.covariance_type else FORMS
+        _, best = min(map(partial(self._best_of_form, X, kmeans_labels, given.seed), forms), key=lambda pair: pair[0])
+        is_capped = best.n_components <= self.max_components < _next_count(best.n_components)
+        return Fit(
+            best.predict(X),
+            bool(best.converged_),
+            note="BIC was still falling at algorithm.max_components" if is_capped else None,
+            predict=lambda rows: best.predict(units.apply(rows)),
+            probabilities=lambda rows: best.predict_proba(units.apply(rows)),
+        )
+
+    def _best_of_form(self, X: Floats, kmeans_labels: Callable[[int], Any], seed: int, form: str) -> tuple[float, Any]:
+        """The lowest BIC, and its model."""
+        from dpgen.evaluation.algorithms.mixtures.estimators import StartedGaussianMixture
+
+        shares_starts = (self.n_init, self.init_params) == (1, "kmeans")
+        k, misses, lowest, best = 1, 0, np.inf, None
+        while k <= min(self.max_components, len(X)) and misses < PATIENCE:
+            model = self.estimator(StartedGaussianMixture, n_components=k, covariance_type=form, random_state=seed)
+            bic = model.fit_from(X, np.eye(k)[kmeans_labels(k)] if shares_starts else None).bic(X)
+            if bic < lowest:
+                misses, lowest, best = 0, bic, model
+            else:
+                misses += 1
+            k = _next_count(k)
+        return lowest, best
+
+
+def _next_count(k: int) -> int:
+    return k + 1 + k // 6
+
+
+def _widths(X: Floats, responsibilities: Floats) -> Floats:
+    """Each column's standard deviation within components. A floor keeps a column of few values from taking over."""
+    means = responsibilities.T @ X / responsibilities.sum(axis=0)[:, None]
+    variances = np.square(X - responsibilities @ means).mean(axis=0)
+    return np.sqrt(np.maximum(variances, 0.5 * variances.mean()) + 1e-12)

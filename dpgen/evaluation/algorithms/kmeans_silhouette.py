@@ -1,41 +1,76 @@
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from dpgen.arrays import Floats, Ints
+from dpgen.checks import whole
 from dpgen.evaluation.algorithms import Fit, Given
 from dpgen.evaluation.algorithms.builtin import Builtin
-from dpgen.evaluation.algorithms.geometry import near_origin
+from dpgen.evaluation.algorithms.fields import Metric, NonNegative
+from dpgen.evaluation.algorithms.geometry import far_offset, moved, near_origin
+from dpgen.evaluation.algorithms.kmeans import check_distances
 
 
 @dataclass(frozen=True)
 class KMeansSilhouette(Builtin):
-    """k-means with the number of clusters that has the highest mean silhouette (Rousseeuw, 1987)."""
+    """k-means with the number of clusters that has the highest mean silhouette (Rousseeuw, 1987).
+
+    Every fit has all the rows. The silhouette is that of ``sample_size`` rows, under ``metric``.
+    """
 
     name: ClassVar[str] = "kmeans_silhouette"
+    min_clusters: int = 2
     max_clusters: int = 100
-    n_init: int = 1
     sample_size: int = 2000
+    metric: Metric = "euclidean"
+    n_init: int = 1
+    max_iter: int = 300
+    fit_rows: int | None = None
+    init: Literal["k-means++", "random"] = "k-means++"
+    tol: NonNegative = 1e-4
+    algorithm: Literal["lloyd", "elkan"] = "lloyd"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        whole("algorithm.min_clusters", self.min_clusters, low=2, high=max(2, self.max_clusters))
+        whole("algorithm.max_clusters", self.max_clusters, low=2)
+
+    def memory(self, n: int, dim: int) -> float:
+        return super().memory(n, dim) + 16.0 * min(n, self.sample_size) ** 2
+
+    def search_space(self, n: int, dim: int) -> dict[str, Any]:
+        fewest = [count for count in (2, 3, 4, 6) if count <= self.max_clusters]
+        return {"min_clusters": fewest, "n_init": [1, 3], "metric": ["euclidean", "sqeuclidean"]}
 
     def fit(self, X: Floats, given: Given) -> Fit:
         from sklearn.cluster import KMeans
         from sklearn.metrics import pairwise_distances
 
-        X = near_origin(X)
         sample = np.random.default_rng(given.seed).permutation(len(X))[: self.sample_size]
-        distances = pairwise_distances(X[sample])
-        counts = candidate_counts(max(2, min(self.max_clusters, len(X) // 2)))
-        models = (KMeans(k, n_init=self.n_init, random_state=given.seed).fit(X) for k in counts)
+        distances = pairwise_distances(near_origin(X[sample], self.metric), metric=self.metric)
+        offset = far_offset(X)
+        X = moved(X, offset)
+        # With most rows alone in a cluster, the silhouette says nothing.
+        most = min(self.max_clusters, max(self.min_clusters, len(X) // 2), len(X))
+        check_distances(len(X), most)
+        counts = _candidate_counts(min(self.min_clusters, most), most)
+        models = (self.estimator(KMeans, n_clusters=k, random_state=given.seed).fit(X) for k in counts)
         best = max(models, key=lambda model: mean_silhouette(distances, model.labels_[sample]))
-        return Fit(best.labels_)
+        is_capped = best.n_clusters == self.max_clusters
+        return Fit(
+            best.labels_,
+            bool(best.n_iter_ < self.max_iter),
+            note="the silhouette was highest at algorithm.max_clusters" if is_capped else None,
+            predict=lambda rows: best.predict(moved(rows, offset)),
+        )
 
 
-def candidate_counts(most: int) -> list[int]:
-    """Every count from 2 to 12, then steps of about a sixth, and ``most`` itself."""
-    counts = [2]
-    while counts[-1] < most:
-        counts.append(min(most, counts[-1] + 1 + counts[-1] // 12 * 2))
+def _candidate_counts(fewest: int, most: int) -> list[int]:
+    """Every count up to 20, then steps of about a sixth."""
+    counts = [fewest]
+    while (last := counts[-1]) < most:
+        counts.append(min(most, last + (1 if last < 20 else last // 6)))
     return counts
 
 

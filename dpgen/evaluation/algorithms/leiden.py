@@ -1,31 +1,42 @@
 import random
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from functools import partial
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
 from dpgen.arrays import Floats
+from dpgen.checks import whole
 from dpgen.evaluation.algorithms import Fit, Given
 from dpgen.evaluation.algorithms.builtin import Builtin
+from dpgen.evaluation.algorithms.fields import Metric
 from dpgen.evaluation.algorithms.geometry import near_origin
 
 
 @dataclass(frozen=True)
 class Leiden(Builtin):
-    """Communities of the nearest-neighbour graph (Traag, Waltman and van Eck, 2019), by igraph."""
+    """Communities of the nearest-neighbour graph (Traag, Waltman and van Eck, 2019), by igraph.
+
+    Two rows are joined if either is among the other's ``n_neighbors`` nearest. ``n_iterations=-1`` runs until stable.
+    """
 
     name: ClassVar[str] = "leiden"
     libraries: ClassVar[tuple[str, ...]] = ("igraph", "scikit-learn")
     n_neighbors: int = 15
-    metric: str = "euclidean"
+    metric: Metric = "euclidean"
     resolution: float = 1.0
     objective_function: Literal["modularity", "CPM"] = "modularity"
     beta: float = 0.01
-    n_iterations: int = 2
+    n_iterations: Annotated[int, partial(whole, low=-1)] = 2
     max_rows: int = 1_000_000
 
     def memory(self, n: int, dim: int) -> float:
         return super().memory(n, dim) + 200.0 * n * self.n_neighbors
+
+    def search_space(self, n: int, dim: int) -> dict[str, Any]:
+        from scipy.stats import loguniform
+
+        return {"resolution": loguniform(0.05, 5), "n_neighbors": [5, 10, 15, 30, 50]}
 
     def fit(self, X: Floats, given: Given) -> Fit:
         import igraph

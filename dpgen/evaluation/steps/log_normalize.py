@@ -4,29 +4,25 @@ from typing import ClassVar
 import numpy as np
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle
+from dpgen.checks import number, set_fields
 from dpgen.errors import SpecError
 from dpgen.evaluation.algorithms import Given
-from dpgen.evaluation.steps import Transform
+from dpgen.evaluation.steps import Step, Transform
 
 
 @dataclass(frozen=True)
-class LogNormalize:
+class LogNormalize(Step):
     """Scales each row of counts to one total, then takes log(1 + x), as is usual for single-cell RNA.
 
     The total is ``target_sum``, or when that is unset the median total of the rows that are not empty.
     """
 
     name: ClassVar[str] = "log_normalize"
-    libraries: ClassVar[tuple[str, ...]] = ("numpy",)
     target_sum: float | None = None
 
     def __post_init__(self) -> None:
         if self.target_sum is not None:
-            settle(self, target_sum=number("log_normalize.target_sum", self.target_sum))
-
-    def warm_up(self) -> None:
-        """NumPy is all that it needs."""
+            set_fields(self, target_sum=number("log_normalize.target_sum", self.target_sum))
 
     def fit_transform(self, X: Floats, given: Given) -> tuple[Floats, Transform]:
         totals = _totals(X)

@@ -5,18 +5,14 @@ import numpy as np
 
 from dpgen.arrays import Floats
 from dpgen.evaluation.algorithms import Given
-from dpgen.evaluation.steps import Transform
+from dpgen.evaluation.steps import Step, Transform
 
 
 @dataclass(frozen=True)
-class Normalize:
+class Normalize(Step):
     """Gives each row length 1, so that Euclidean distances order rows as cosine distances do. Zero rows stay zero."""
 
     name: ClassVar[str] = "normalize"
-    libraries: ClassVar[tuple[str, ...]] = ("numpy",)
-
-    def warm_up(self) -> None:
-        """NumPy is all that it needs."""
 
     def fit_transform(self, X: Floats, given: Given) -> tuple[Floats, Transform]:
         return _unit_rows(X), _unit_rows

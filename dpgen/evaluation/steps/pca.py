@@ -4,13 +4,13 @@ from typing import ClassVar
 import numpy as np
 
 from dpgen.arrays import Floats
-from dpgen.checks import flag, settle, whole
+from dpgen.checks import flag, set_fields, whole
 from dpgen.evaluation.algorithms import Given
-from dpgen.evaluation.steps import Transform
+from dpgen.evaluation.steps import Step, Transform
 
 
 @dataclass(frozen=True)
-class PCA:
+class PCA(Step):
     """The first ``n_components`` principal components, or all of them where the data have fewer."""
 
     name: ClassVar[str] = "pca"
@@ -19,7 +19,9 @@ class PCA:
     whiten: bool = False
 
     def __post_init__(self) -> None:
-        settle(self, n_components=whole("pca.n_components", self.n_components), whiten=flag("pca.whiten", self.whiten))
+        set_fields(
+            self, n_components=whole("pca.n_components", self.n_components), whiten=flag("pca.whiten", self.whiten)
+        )
 
     def warm_up(self) -> None:
         self.fit_transform(np.eye(3), Given(0))

@@ -5,18 +5,14 @@ import numpy as np
 
 from dpgen.arrays import Floats
 from dpgen.evaluation.algorithms import Given
-from dpgen.evaluation.steps import Transform
+from dpgen.evaluation.steps import Step, Transform
 
 
 @dataclass(frozen=True)
-class Standardize:
+class Standardize(Step):
     """Gives each column mean 0 and standard deviation 1. A constant column becomes zeros."""
 
     name: ClassVar[str] = "standardize"
-    libraries: ClassVar[tuple[str, ...]] = ("numpy",)
-
-    def warm_up(self) -> None:
-        """NumPy is all that it needs."""
 
     def fit_transform(self, X: Floats, given: Given) -> tuple[Floats, Transform]:
         # The mean of a constant column is rounded, which would leave it a tiny spread to divide by.

@@ -4,14 +4,14 @@ from typing import ClassVar
 import numpy as np
 
 from dpgen.arrays import Floats
-from dpgen.checks import number, settle, whole
+from dpgen.checks import number, set_fields, whole
 from dpgen.evaluation.algorithms import CannotRun, Given
 from dpgen.evaluation.algorithms.geometry import far_offset
-from dpgen.evaluation.steps import Transform
+from dpgen.evaluation.steps import Step, Transform
 
 
 @dataclass(frozen=True)
-class UMAP:
+class UMAP(Step):
     """An embedding that keeps each row's neighbours (McInnes, Healy and Melville, 2018).
 
     The defaults suit clustering, not pictures: five dimensions, and no least distance between rows.
@@ -25,7 +25,7 @@ class UMAP:
     metric: str = "euclidean"
 
     def __post_init__(self) -> None:
-        settle(
+        set_fields(
             self,
             n_components=whole("umap.n_components", self.n_components),
             n_neighbors=whole("umap.n_neighbors", self.n_neighbors, low=2),

@@ -1,0 +1,50 @@
+"""scikit-learn's mixtures, started from given responsibilities, which its public parameters do not offer."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
+
+from dpgen.arrays import Floats
+
+
+class _Started:
+    _start: Floats | None = None
+
+    def fit_from(self: Any, X: Floats, responsibilities: Floats | None) -> Self:
+        """Without responsibilities, the start is the library's own. ``converged_`` says if it converged."""
+        self._start = responsibilities
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            self.fit(X)
+        self._start = None
+        return self
+
+    def _initialize_parameters(self: Any, X: Floats, *arguments: Any, **keywords: Any) -> None:
+        if self._start is None:
+            super()._initialize_parameters(X, *arguments, **keywords)  # type: ignore[misc]
+        else:
+            self._initialize(X, self._start)
+
+
+class StartedBayesianGaussianMixture(_Started, BayesianGaussianMixture):  # type: ignore[misc]
+    pass
+
+
+class StartedGaussianMixture(_Started, GaussianMixture):  # type: ignore[misc]
+    def _estimate_log_prob(self, X: Floats, **keywords: Any) -> Floats:
+        if self.covariance_type != "tied":
+            return super()._estimate_log_prob(X, **keywords)
+        # scikit-learn whitens the rows again for every component, though all share one covariance.
+        rows, means = X @ self.precisions_cholesky_, self.means_ @ self.precisions_cholesky_
+        squares = np.square(rows).sum(axis=1, keepdims=True) - 2 * rows @ means.T + np.square(means).sum(axis=1)
+        return np.log(np.diag(self.precisions_cholesky_)).sum() - (squares + X.shape[1] * np.log(2 * np.pi)) / 2
+
+
+def kmeans_responsibilities(X: Floats, k: int, seed: int) -> Floats:
+    """(rows, components) zeros and ones. Repeated rows can leave fewer than k components."""
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        labels = KMeans(k, random_state=seed).fit(X).labels_
+    return (labels[:, None] == np.unique(labels)).astype(float)
