@@ -72,7 +72,8 @@ class GaussianMixtureBIC(Builtin):
 
         shares_starts = (self.n_init, self.init_params) == (1, "kmeans")
         k, misses, lowest, best = 1, 0, np.inf, None
-        while k <= min(self.max_components, len(X)) and misses < PATIENCE:
+        fewest_rows = X.shape[1] + 1 if form == "full" else 1  # a component needs them for its covariance
+        while k <= min(self.max_components, max(1, len(X) // fewest_rows)) and misses < PATIENCE:
             model = self.estimator(StartedGaussianMixture, n_components=k, covariance_type=form, random_state=seed)
             bic = model.fit_from(X, np.eye(k)[kmeans_labels(k)] if shares_starts else None).bic(X)
             if bic < lowest:

@@ -67,10 +67,10 @@ class KMeansSilhouette(Builtin):
 
 
 def _candidate_counts(fewest: int, most: int) -> list[int]:
-    """Every count up to 20, then steps of about a sixth."""
+    """Every count up to 12, then steps of about a fifth."""
     counts = [fewest]
     while (last := counts[-1]) < most:
-        counts.append(min(most, last + (1 if last < 20 else last // 6)))
+        counts.append(min(most, last + 1 + last // 12 * 2))
     return counts
 
 

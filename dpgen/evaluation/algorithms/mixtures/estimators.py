@@ -10,6 +10,9 @@ from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 
 from dpgen.arrays import Floats
 
+SMALLEST_LOG = -200.0
+"""Of a responsibility. Smaller ones change no sum, and arithmetic is slow near the smallest floats."""
+
 
 class _Started:
     _start: Floats | None = None
@@ -27,6 +30,16 @@ class _Started:
             super()._initialize_parameters(X, *arguments, **keywords)  # type: ignore[misc]
         else:
             self._initialize(X, self._start)
+
+    def _estimate_log_prob_resp(self: Any, X: Floats, **keywords: Any) -> tuple[Floats, Floats]:
+        # The library's logsumexp handles cases that cannot arise here, and takes a third of a fit.
+        log_joint = self._estimate_weighted_log_prob(X, **keywords)
+        top = log_joint.max(axis=1)
+        log_joint -= top[:, None]
+        np.maximum(log_joint, SMALLEST_LOG, out=log_joint)
+        log_total = np.log(np.exp(log_joint).sum(axis=1))
+        log_joint -= log_total[:, None]
+        return top + log_total, log_joint
 
 
 class StartedBayesianGaussianMixture(_Started, BayesianGaussianMixture):  # type: ignore[misc]
