@@ -44,7 +44,7 @@ class GaussianMixtureBIC(Builtin):
         return {"covariance_type": list(FORMS), "reg_covar": loguniform(0.005, 2)}
 
     def fit(self, X: Floats, given: Given) -> Fit:
-        from dpgen.evaluation.algorithms.mixtures.estimators import kmeans_responsibilities
+        from dpgen.evaluation.algorithms.mixtures.estimators import kmeans, kmeans_responsibilities
 
         units = Units.of(X)
         pilot = kmeans_responsibilities(standard := units.apply(X), min(30, math.ceil(len(X) / 2)), given.seed)
@@ -53,7 +53,7 @@ class GaussianMixtureBIC(Builtin):
 
         @cache  # every form has the same starts
         def kmeans_labels(k: int) -> Any:
-            return kmeans_responsibilities(X, k, given.seed).argmax(axis=1)
+            return kmeans(X, k, given.seed).labels_
 
         forms = [self.covariance_type] if self.covariance_type else FORMS
         _, best = min(map(partial(self._best_of_form, X, kmeans_labels, given.seed), forms), key=lambda pair: pair[0])

@@ -56,8 +56,12 @@ class StartedGaussianMixture(_Started, GaussianMixture):  # type: ignore[misc]
         return np.log(np.diag(self.precisions_cholesky_)).sum() - (squares + X.shape[1] * np.log(2 * np.pi)) / 2
 
 
+def kmeans(X: Floats, k: int, seed: int) -> Any:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # of repeated rows
+        return KMeans(k, random_state=seed).fit(X)
+
+
 def kmeans_responsibilities(X: Floats, k: int, seed: int) -> Floats:
     """(rows, components) zeros and ones. Repeated rows can leave fewer than k components."""
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        labels = KMeans(k, random_state=seed).fit(X).labels_
+    labels = kmeans(X, k, seed).labels_
     return (labels[:, None] == np.unique(labels)).astype(float)

@@ -12,10 +12,8 @@ from scipy.special import chdtri, gammaln, xlogy
 
 from dpgen.arrays import Floats, Ints
 from dpgen.evaluation.algorithms.mixtures.estimators import kmeans_responsibilities
-from dpgen.evaluation.algorithms.mixtures.prior import Moments, NormalInverseWishart
+from dpgen.evaluation.algorithms.mixtures.prior import FEW_ROWS, Moments, NormalInverseWishart
 
-FEW_ROWS = 4
-"""A component with fewer has no spread to speak of."""
 TOUCHING, APART = 3.0, 5.0
 """Distances between two means, in standard deviations. The halves of one Gaussian are 2.65 apart."""
 MOST_BIRTHS = 10

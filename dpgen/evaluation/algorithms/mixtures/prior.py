@@ -8,6 +8,10 @@ from scipy.special import multigammaln
 
 from dpgen.arrays import Floats
 
+FEW_ROWS = 4
+"""A component with fewer has no spread to speak of."""
+NO_VARIANCE = 1e-8
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -45,15 +49,17 @@ class NormalInverseWishart:
         counts = np.maximum(responsibilities.sum(axis=0), 1e-10)
         sums = responsibilities.T @ X
         between = (sums.T / counts) @ sums
-        within = (X.T @ X - between) / max(n - len(counts), 1)
+        weights = _caps(counts, responsibilities.T @ np.square(X).sum(axis=1) - np.square(sums).sum(axis=1) / counts)
+        scatter = (X.T * (responsibilities @ weights)) @ X - (sums.T * weights / counts) @ sums
+        within = scatter / max(n - len(counts), 1)
         # With few rows for so many dimensions, the estimate would only confirm the partition that gave it.
         trust = n / (n + 2 * dim**1.5)
-        covariance = trust * within + ((1 - trust) * np.trace(within) / dim + 1e-8) * np.eye(dim)
+        covariance = trust * within + ((1 - trust) * np.trace(within) / dim + NO_VARIANCE) * np.eye(dim)
         # A partition fits its own rows too well, and more so in few dimensions, where it cuts clusters up.
         covariance *= 1.2 + 1 / dim
         spread = np.trace(np.linalg.solve(covariance, between)) / (n * dim)
         # A firm prior keeps a small cluster's covariance from fitting its own rows alone.
-        return cls(covariance, degrees_of_freedom=10 * dim + 2, mean_precision=1 / max(spread, 0.1))
+        return cls(covariance, degrees_of_freedom=min(10, dim) * dim + 2, mean_precision=1 / max(spread, 0.1))
 
     def log_evidence(self, moments: Moments) -> Floats:
         """Of each component's rows, but for a term that every partition of them shares."""
@@ -68,3 +74,12 @@ class NormalInverseWishart:
             prior_scale + moments.scatter(self.mean_precision),
         )
         return posterior - log_normaliser(self.degrees_of_freedom, self.mean_precision, prior_scale)
+
+
+def _caps(counts: Floats, sums_of_squares: Floats) -> Floats:
+    """Factors that bring each component's variance down to twice the median, or outliers would set every width."""
+    variances = np.maximum(sums_of_squares / np.maximum(counts - 1, 1), NO_VARIANCE)
+    rows = counts * (counts >= FEW_ROWS) * (variances > NO_VARIANCE)  # one repeated row says nothing of a width
+    if not rows.any():
+        return np.ones(len(counts))
+    return np.minimum(1, 2 * np.quantile(variances, 0.5, weights=rows, method="inverted_cdf") / variances)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dpgen.arrays import Floats
-from dpgen.evaluation.algorithms.mixtures.estimators import kmeans_responsibilities
+from dpgen.evaluation.algorithms.mixtures.estimators import kmeans, kmeans_responsibilities
 from dpgen.evaluation.algorithms.mixtures.moves import merge, split, with_births
 from dpgen.evaluation.algorithms.mixtures.prior import NormalInverseWishart
 
@@ -18,6 +18,7 @@ MOST_COLUMNS = 64
 STEPS = 10
 """Variational updates between moves."""
 MOST_ROUNDS = 10
+GROWTH = 1.1
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,29 @@ class Search:
         if X.shape[1] > MOST_COLUMNS:
             X = X @ np.linalg.eigh(X.T @ X)[1][:, -MOST_COLUMNS:]
         order = np.random.default_rng(self.seed).permutation(len(X))
-        model = None
-        for size in sorted({min(max(size, 4 * self.first_components), len(X)) for size in SAMPLE_SIZES}):
+        model, count = None, self._first_count(X[order[:2000]])
+        for size in sorted({min(max(size, 15 * count), len(X)) for size in SAMPLE_SIZES}):
             sample = X[order[:size]]
-            start = self._first(sample) if model is None else self._extended(sample, model)
+            start = self._first(sample, count) if model is None else self._extended(sample, model)
             model = self._grown(sample, self._fit_and_merge(sample, start))
         return self._extended(X, model)
 
-    def _first(self, X: Floats) -> Floats:
-        start = kmeans_responsibilities(X, self.first_components, self.seed)
+    def _first_count(self, X: Floats) -> int:
+        """``first_components``, or a multiple at which k-means' residual variance falls by more than half.
+
+        That fall shows many separate clusters. In many dimensions, a component that holds several has no two
+        halves for a split to find.
+        """
+        counts = [self.first_components * 2**doublings for doublings in range(4)]
+        counts = [count for count in counts if count <= min(self.most_components, len(X) / 5)]
+        if X.shape[1] < 10 or len(counts) < 2:
+            return self.first_components
+        variances = [kmeans(X, count, self.seed).inertia_ / (len(X) - count) for count in counts]
+        falls = [count for count, now, was in zip(counts[1:], variances[1:], variances, strict=False) if now < was / 2]
+        return max(falls, default=self.first_components)
+
+    def _first(self, X: Floats, count: int) -> Floats:
+        start = kmeans_responsibilities(X, count, self.seed)
         if (self.n_init, self.init_params) == (1, "kmeans"):
             return start
         model = self._estimator(X, start, n_init=self.n_init, init_params=self.init_params)
@@ -65,7 +80,7 @@ class Search:
             halves = split(X, responsibilities, self.prior(X, responsibilities), self.most_components)
             if halves.shape[1] > before:
                 model = self._fit_and_merge(X, halves)
-            if halves.shape[1] == before or model.n_components <= math.ceil(1.25 * before):
+            if halves.shape[1] == before or model.n_components <= math.ceil(GROWTH * before):
                 break
         return model
 
