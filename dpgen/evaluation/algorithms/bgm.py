@@ -10,7 +10,7 @@ from dpgen.evaluation.algorithms import Fit, Given
 from dpgen.evaluation.algorithms.bgm_default import FIRST_COMPONENTS, all_in_use, mixture_memory
 from dpgen.evaluation.algorithms.builtin import Builtin
 from dpgen.evaluation.algorithms.fields import CovarianceType, MixtureStart, NonNegative
-from dpgen.evaluation.algorithms.mixtures.units import Units
+from dpgen.evaluation.algorithms.mixtures.units import Units, dequantize
 from dpgen.machine import memory_shortfall
 
 if TYPE_CHECKING:
@@ -71,16 +71,18 @@ class BGM(Builtin):
             init_params=self.init_params,
             seed=given.seed,
         )
-        start = largest_first(search.responsibilities(units.apply(X)))
-        prior = self._prior(units.apply(X), start)
+        rows = dequantize(units.apply(X), given.seed)
+        start = largest_first(search.responsibilities(rows))
+        prior = self._prior(rows, start)
 
         widths = np.sqrt(np.diag(prior.covariance))  # a spherical covariance has a meaning only in these units
         units, prior = units.times(widths), replace(prior, covariance=prior.covariance / np.outer(widths, widths))
-        X = units.apply(X)
-        form = self.covariance_type or _default_covariance_type(*X.shape)
-        model = self._estimator(X, prior, form, n_components=start.shape[1], random_state=given.seed).fit_from(X, start)
+        rows /= widths
+        form = self.covariance_type or _default_covariance_type(*rows.shape)
+        model = self._estimator(rows, prior, form, n_components=start.shape[1], random_state=given.seed)
+        model.fit_from(rows, start)
         return Fit(
-            model.predict(X),
+            model.predict(units.apply(X)),
             bool(model.converged_),
             note=all_in_use(most) if model.n_components == most < n else None,
             predict=lambda rows: model.predict(units.apply(rows)),
@@ -106,6 +108,7 @@ class BGM(Builtin):
         computed = {
             "covariance_type": form,
             "covariance_prior": {"diag": np.diag(scale), "spherical": np.diag(scale).mean()}.get(form, scale),
+            "mean_prior": np.zeros(X.shape[1]),
             "degrees_of_freedom_prior": prior.degrees_of_freedom,
             "mean_precision_prior": prior.mean_precision,
             "tol": TOLERANCE_PER_ROW * len(X) if self.tol is None else self.tol,  # it bounds a sum over the rows

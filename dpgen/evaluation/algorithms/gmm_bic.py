@@ -44,11 +44,10 @@ class GaussianMixtureBIC(Builtin):
         return {"covariance_type": list(FORMS), "reg_covar": loguniform(0.005, 2)}
 
     def fit(self, X: Floats, given: Given) -> Fit:
-        from dpgen.evaluation.algorithms.mixtures.estimators import kmeans, kmeans_responsibilities
+        from dpgen.evaluation.algorithms.mixtures.estimators import kmeans
 
         units = Units.of(X)
-        pilot = kmeans_responsibilities(standard := units.apply(X), min(30, math.ceil(len(X) / 2)), given.seed)
-        units = units.times(_widths(standard, pilot))
+        units = units.times(_cluster_widths(units.apply(X), given.seed))
         X = units.apply(X)
 
         @cache  # every form has the same starts
@@ -88,8 +87,15 @@ def _next_count(k: int) -> int:
     return k + 1 + k // 6
 
 
-def _widths(X: Floats, responsibilities: Floats) -> Floats:
-    """Each column's standard deviation within components. A floor keeps a column of few values from taking over."""
-    means = responsibilities.T @ X / responsibilities.sum(axis=0)[:, None]
-    variances = np.square(X - responsibilities @ means).mean(axis=0)
-    return np.sqrt(np.maximum(variances, 0.5 * variances.mean()) + 1e-12)
+def _cluster_widths(X: Floats, seed: int) -> Floats:
+    """Each column's standard deviation within the components of a first fit.
+
+    A floor keeps a column of few values, whose width may be zero, from taking over.
+    """
+    from dpgen.evaluation.algorithms.mixtures.estimators import StartedGaussianMixture
+
+    model = StartedGaussianMixture(
+        min(10, math.ceil(len(X) / 2)), covariance_type="tied", reg_covar=1e-6, max_iter=20, random_state=seed
+    )
+    variances = np.diag(model.fit_from(X, None).covariances_)
+    return np.sqrt(np.maximum(variances, 0.1 * variances.mean()))

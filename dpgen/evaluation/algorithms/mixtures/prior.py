@@ -51,7 +51,7 @@ class NormalInverseWishart:
         between = (sums.T / counts) @ sums
         weights = _caps(counts, responsibilities.T @ np.square(X).sum(axis=1) - np.square(sums).sum(axis=1) / counts)
         scatter = (X.T * (responsibilities @ weights)) @ X - (sums.T * weights / counts) @ sums
-        within = scatter / max(n - len(counts), 1)
+        within = (scatter + scatter.T) / (2 * max(n - len(counts), 1))  # rounding leaves it asymmetric
         # With few rows for so many dimensions, the estimate would only confirm the partition that gave it.
         trust = n / (n + 2 * dim**1.5)
         covariance = trust * within + ((1 - trust) * np.trace(within) / dim + NO_VARIANCE) * np.eye(dim)
