@@ -7,6 +7,7 @@ from .evaluation.algorithms.bgm import BGM as BGM
 from .evaluation.algorithms.bgm_default import DefaultBGM as DefaultBGM
 from .evaluation.algorithms.builtin import Builtin as Builtin
 from .evaluation.algorithms.command import Command as Command
+from .evaluation.label_files import score_file as score_file
 from .evaluation.results import load_results as load_results
 from .evaluation.rows import Result as Result
 from .evaluation.runner import evaluate as evaluate
@@ -14,12 +15,16 @@ from .evaluation.scores import Scores as Scores
 from .evaluation.scores import score as score
 from .evaluation.steps import Step as Step
 from .evaluation.twins import Twins as Twins
+from .exchange.exporting import export as export
+from .exchange.importing import import_data as import_data
+from .exchange.labels import read_labels as read_labels
 from .generation.dataset import Dataset as Dataset
 from .generation.generating import generate as generate
 from .inference.estimator import DirichletProcessMixture as DirichletProcessMixture
 from .model.bases import Base as Base
 from .model.bases.anisotropic import Anisotropic as Anisotropic
 from .model.bases.dirichlet import Dirichlet as Dirichlet
+from .model.bases.low_rank import LowRank as LowRank
 from .model.bases.niw import NormalInverseWishart as NormalInverseWishart
 from .model.bases.normal import Normal as Normal
 from .model.components import Elliptical as Elliptical
@@ -42,9 +47,12 @@ from .model.shapes.counts import Counts as Counts
 from .model.shapes.curved import Curved as Curved
 from .model.shapes.gaussian import Gaussian as Gaussian
 from .model.shapes.mixed import Mixed as Mixed
+from .model.shapes.negative_binomial import NegativeBinomial as NegativeBinomial
+from .model.shapes.sheet import Sheet as Sheet
 from .model.shapes.shell import Shell as Shell
 from .model.shapes.skewed import Skewed as Skewed
 from .model.shapes.student_t import StudentT as StudentT
+from .model.shapes.tubes import Tubes as Tubes
 from .model.shapes.uniform import Uniform as Uniform
 from .model.urn import chinese_restaurant as chinese_restaurant
 from .reporting.leaderboard import Leaderboard as Leaderboard
@@ -52,9 +60,6 @@ from .reporting.pictures import animate as animate
 from .reporting.pictures import gallery as gallery
 from .reporting.pictures import plot as plot
 from .reporting.report import report as report
-from .storage.exchange.exporting import export as export
-from .storage.exchange.importing import import_data as import_data
-from .storage.exchange.labels import read_labels as read_labels
 from .storage.reading import load as load
 from .storage.verifying import verify as verify
 from .storage.writing import write as write

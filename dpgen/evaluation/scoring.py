@@ -23,15 +23,21 @@ SAMPLED_ROWS = 4000
 """Rows behind a silhouette, or a score of probabilities."""
 
 
-def score_answer(data: Dataset, labels: Ints, probabilities: Floats | None = None) -> dict[str, Any]:
-    """``probabilities`` are those of the rows of ``data.sample(soft_rows(data))``."""
+def score_answer(
+    data: Dataset, labels: Ints, probabilities: Floats | None = None, k: int | None = None
+) -> dict[str, Any]:
+    """``probabilities`` are those of the rows of ``data.sample(soft_rows(data))``.
+
+    An answer that was asked for ``k`` clusters is scored by the labellings with so many classes, as in clustbench.
+    """
     if data.k_true is None:
         return dict(Scores(_without_truth(data, labels)))
     table = Contingency.of(_paired(data, labels))
     if probabilities is not None and data.mixture:
         rows, X, _ = data.sample(len(probabilities))
         table = replace(table, probabilities=(np.concatenate(list(data.mixture.posteriors(X, rows))), probabilities))
-    return best_scores([table, *(Contingency.of([(other, labels)]) for other in data.other_labels)])
+    tables = [(data.k_true, table), *((it.max() + 1, Contingency.of([(it, labels)])) for it in data.other_labels)]
+    return best_scores([it for classes, it in tables if classes == k] or [it for _, it in tables])
 
 
 def soft_rows(data: Dataset) -> int:
@@ -71,7 +77,7 @@ def reference(data: Dataset) -> Reference:
         table = Contingency.of((labels, mixture.classify(X, rows)) for rows, X, labels in batches)
         scores = scores_of(table, [name for name, score in all_scores().items() if score.reference in usable])
         # The standard error is about sqrt(0.3 error / size). A target deserves 1.2% of itself.
-        wanted = 2100 / target if (target := data.spec["bayes_error"]) else min(max(4000, data.n), 100_000)
+        wanted = 2100 / target if (target := data.spec.get("bayes_error")) else min(max(4000, data.n), 100_000)
         probe = Probe(SeedSequence(data.spec["seed"]), int(min(wanted, affordable)), data.n)
         error = float(bayes_errors(mixture, probe).mean())
     return Reference(scores=Scores(scores), rows=size, bayes_error=error if math.isfinite(error) else None)

@@ -71,14 +71,15 @@ class StoredDataset(Dataset):
     def mixture(self) -> Mixture | None:  # type: ignore[override]
         if "generator_version" not in self.manifest or not self.k_true:
             return None
-        fields = {key.removeprefix("shape."): value for key, value in self.spec.items() if key.startswith("shape.")}
+        keys = self.manifest.get("drawn", self.spec)
+        fields = {key.removeprefix("shape."): value for key, value in keys.items() if key.startswith("shape.")}
         try:
-            shape = shape_from(fields | {"name": self.spec["shape"]})
+            shape = shape_from(fields | {"name": keys["shape"]})
         except LookupError:  # a user's own shape, whose class is not loaded
             return None
         option_keys()  # an option's module may define a transform
         shared = {name: column[0] for name, column in self._optional(SHARED).items()}
-        return Mixture.from_columns(self.table, shared, shape, self.spec["outliers"])
+        return Mixture.from_columns(self.table, shared, shape, keys["outliers"])
 
     @cached_property
     def X(self) -> Floats:  # type: ignore[override]
@@ -96,16 +97,26 @@ class StoredDataset(Dataset):
     def labels(self) -> Ints:  # type: ignore[override]
         return np.concatenate([labels for _, labels in self._groups()])
 
+    @cached_property
+    def subclusters(self) -> Ints | None:  # type: ignore[override]
+        if "subcluster_weight" not in self.table:
+            return None
+        return np.concatenate([group["subcluster"] for group in self._row_groups()])
+
     def batches(self) -> Iterator[tuple[Floats, Ints]]:
         if "X" in vars(self) or self._is_small:
             return super().batches()
         return ((np.stack(columns, axis=1), labels) for columns, labels in self._groups())
 
-    def _groups(self) -> Iterator[tuple[list[Floats], Ints]]:
+    def _row_groups(self) -> Iterator[Columns]:
         for name, entry in self.manifest["files"].items():  # one file, or its parts in order
-            for group in read_groups(self.folder / name, entry) if name.startswith(POINTS) else ():
-                columns = list(group.values())[: self.dim]
-                yield columns, group["label"] if "label" in group else np.full(len(columns[0]), -1, dtype=np.int32)
+            if name.startswith(POINTS):
+                yield from read_groups(self.folder / name, entry)
+
+    def _groups(self) -> Iterator[tuple[list[Floats], Ints]]:
+        for group in self._row_groups():
+            columns = list(group.values())[: self.dim]
+            yield columns, group["label"] if "label" in group else np.full(len(columns[0]), -1, dtype=np.int32)
 
 
 def load(folder: str | PathLike[str], *, lazy: bool = False) -> Dataset:

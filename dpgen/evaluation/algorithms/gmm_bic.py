@@ -97,5 +97,5 @@ def _cluster_widths(X: Floats, seed: int) -> Floats:
     model = StartedGaussianMixture(
         min(10, math.ceil(len(X) / 2)), covariance_type="tied", reg_covar=1e-6, max_iter=20, random_state=seed
     )
-    variances = np.diag(model.fit_from(X, None).covariances_)
+    variances: Floats = np.diag(model.fit_from(X, None).covariances_)
     return np.sqrt(np.maximum(variances, 0.1 * variances.mean()))

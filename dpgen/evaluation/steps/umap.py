@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
@@ -33,16 +34,15 @@ class UMAP(Step):
         )
 
     def warm_up(self) -> None:
-        rows = np.random.default_rng(0).standard_normal((max(50, self.n_components + 2), 4))
-        self.fit_transform(rows, Given(0))
+        _compile(self.metric)
 
     def fit_transform(self, X: Floats, given: Given) -> tuple[Floats, Transform]:
-        import umap
+        from umap import umap_
 
         if len(X) < self.n_components + 2:
             raise CannotRun(f"umap needs {self.n_components + 2} rows for {self.n_components} components")
         offset = far_offset(X, self.metric)
-        model = umap.UMAP(
+        model = umap_.UMAP(
             n_components=self.n_components,
             n_neighbors=min(self.n_neighbors, len(X) - 1),
             min_dist=self.min_dist,
@@ -52,3 +52,8 @@ class UMAP(Step):
         )
         embedding = model.fit_transform(X - offset).astype(float)
         return embedding, lambda rows: model.transform(rows - offset).astype(float)
+
+
+@cache
+def _compile(metric: str) -> None:
+    UMAP(metric=metric).fit_transform(np.random.default_rng(0).standard_normal((50, 4)), Given(0))

@@ -1,7 +1,7 @@
 """scikit-learn's mixtures, started from given responsibilities, which its public parameters do not offer."""
 
 import warnings
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -17,7 +17,7 @@ SMALLEST_LOG = -200.0
 class _Started:
     _start: Floats | None = None
 
-    def fit_from(self: Any, X: Floats, responsibilities: Floats | None) -> Self:
+    def fit_from(self: Any, X: Floats, responsibilities: Floats | None) -> Any:
         """Without responsibilities, the start is the library's own. ``converged_`` says if it converged."""
         self._start = responsibilities
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
