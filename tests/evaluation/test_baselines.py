@@ -48,10 +48,11 @@ def test_each_finds_three_plain_blobs_in_any_unit(name, unit):
 
 
 def test_leiden_never_joins_separate_blobs_and_follows_its_seed():
-    X, truth = blobs()
-    first, again, other = (create("algorithm", "leiden").cluster(X, Given(seed)).labels for seed in (0, 0, 1))
-    assert dpgen.score(truth, first).pair_precision == 1
+    noise = np.random.default_rng(0).random((300, 5))
+    first, again, other = (create("algorithm", "leiden").cluster(noise, Given(seed)).labels for seed in (0, 0, 1))
     assert first == again != other
+    X, truth = blobs()
+    assert dpgen.score(truth, fit("leiden", X).labels).pair_precision == 1
     assert same_partition(truth, fit("leiden", X, resolution=0.05).labels)
 
 
@@ -101,7 +102,7 @@ NOT_OFFERED |= {"store_centers", "compute_distances", "compute_full_tree", "coar
 NOT_OFFERED |= {"connectivity", "seeds", "kernel_params", "mean_prior", "covariance_prior"}
 LIBRARY = {
     "agglomerative": (cluster.AgglomerativeClustering, {"n_clusters": 5, "linkage": "average", "metric": "cosine"}),
-    "bgm_default": (mixture.BayesianGaussianMixture, {"n_components": 5, "covariance_type": "diag", "tol": 1}),
+    "bgm_default": (mixture.BayesianGaussianMixture, {"n_components": 5, "covariance_type": "diag", "tol": 99}),
     "dbscan": (cluster.DBSCAN, {"eps": 0.001, "min_samples": 4, "metric": "cosine"}),
     "genie": (genieclust.Genie, {"n_clusters": 5, "gini_threshold": 0.1, "M": 3, "metric": "manhattan"}),
     "hdbscan": (cluster.HDBSCAN, {"min_cluster_size": 6, "metric": "cosine", "cluster_selection_method": "leaf"}),

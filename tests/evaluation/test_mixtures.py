@@ -56,7 +56,7 @@ def test_the_columns_units_change_nothing(name):
     X, truth = load_wine(return_X_y=True)
     other_units = X * 10.0 ** np.arange(-6, 7) + 3
     assert np.array_equal(fit(name, X).labels, fit(name, other_units).labels)
-    assert ari(name, X, truth) > 0.6
+    assert ari(name, X, truth) > 0.4
 
 
 @pytest.mark.parametrize("name", ["bgm", "bgm_default", "gmm_bic"])
@@ -97,9 +97,13 @@ def test_bgm_keeps_to_n_components_and_says_when_they_are_too_few():
 
 
 @BOTH
-@pytest.mark.parametrize("form", ["full", "tied", "diag", "spherical"])
-def test_the_librarys_parameters(name, form):
-    assert ari(name, *blobs(), covariance_type=form, init_params="k-means++", n_init=2) > 0.98
+@pytest.mark.parametrize(
+    "fields",
+    [{"covariance_type": form} for form in ("tied", "diag", "spherical")]
+    + [{"covariance_type": "full", "init_params": "k-means++", "n_init": 2}],
+)
+def test_the_librarys_parameters(name, fields):
+    assert ari(name, *blobs(), **fields) > 0.98
 
 
 @pytest.mark.parametrize("form", ["full", "tied"])

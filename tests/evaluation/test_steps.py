@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from sklearn import preprocessing
@@ -50,6 +52,8 @@ def test_pca_keeps_the_largest_variances(shift):
     assert apply({"name": "pca", "n_components": 99}, X + shift)[0].shape == X.shape
 
 
-def test_umap_keeps_clusters_apart():
-    data = dpgen.generate(n=90, dim=20, prior=dpgen.Fixed(k=3), base=dpgen.Normal(sigma0=3))
-    assert dpgen.evaluate(data, "kmeans", preprocess=["umap"]).ari == 1
+def test_umap_keeps_clusters_apart(start, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes a minute
+    words = "n=45 dim=20 prior=fixed prior.k=3 base.sigma0=3 algorithm=kmeans preprocess=[umap] json=true"
+    out, err = start(*words.split()).communicate()
+    assert json.loads(out)["ari"] == 1, err

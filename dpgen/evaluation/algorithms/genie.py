@@ -33,5 +33,7 @@ class Genie(Builtin):
         n, k = len(X), cluster_count(self.n_clusters, given, X)
         if k in (1, n):  # only one partition has so many clusters
             return Fit(np.arange(n) % k)
+        if X.shape[1] == 1:  # genieclust refuses one column, and zeros change no distance
+            X = np.column_stack([X, np.zeros(n)])
         model = self.estimator(genieclust.Genie, n_clusters=k, M=min(self.M, n - 1))
         return Fit(model.fit_predict(near_origin(X, self.metric)))

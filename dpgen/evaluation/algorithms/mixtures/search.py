@@ -47,18 +47,19 @@ class Search:
         return self._extended(X, model)
 
     def _first_count(self, X: Floats) -> int:
-        """``first_components``, or a multiple at which k-means' residual variance falls by more than half.
+        """``first_components``, or a multiple at which k-means' residual variance falls sharply.
 
-        That fall shows many separate clusters. In many dimensions, a component that holds several has no two
-        halves for a split to find.
+        That fall shows many separate clusters. With too few components, most would hold several, and the prior
+        would take that for the width of one.
         """
         counts = [self.first_components * 2**doublings for doublings in range(4)]
         counts = [count for count in counts if count <= min(self.most_components, len(X) / 5)]
-        if X.shape[1] < 10 or len(counts) < 2:
+        if len(counts) < 2:
             return self.first_components
-        variances = [kmeans(X, count, self.seed).inertia_ / (len(X) - count) for count in counts]
-        falls = [count for count, now, was in zip(counts[1:], variances[1:], variances, strict=False) if now < was / 2]
-        return max(falls, default=self.first_components)
+        variances = np.array([kmeans(X, count, self.seed).inertia_ / (len(X) - count) for count in counts])
+        without_clusters = 2 ** (-2 / X.shape[1])  # what a doubling leaves of the variance of evenly spread rows
+        falls = np.flatnonzero(variances[1:] < 0.45 * without_clusters * variances[:-1])
+        return counts[falls[-1] + 1] if len(falls) else self.first_components
 
     def _first(self, X: Floats, count: int) -> Floats:
         start = kmeans_responsibilities(X, count, self.seed)
