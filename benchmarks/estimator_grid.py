@@ -1,4 +1,4 @@
-"""The estimator on the standard grid and on real data, beside scikit-learn's mixture in two settings.
+"""The estimator on the standard grid and on real data, beside ``bgm``.
 
 These seeds played no part in choosing its settings. S1 needs DPGEN_PUBLIC_DATA.
 """
@@ -13,12 +13,10 @@ from statistics import geometric_mean
 import numpy as np
 from sklearn import datasets
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.mixture import BayesianGaussianMixture
 
 import dpgen
 from benchmarks.timing import header, row
 from dpgen.evaluation.algorithms import Given
-from dpgen.evaluation.algorithms.builtin import overall_units, residual_variance
 from dpgen.machine import limited_threads
 
 SEEDS = range(1000, 1010)
@@ -33,22 +31,6 @@ def bgm(X):
     return dpgen.BGM().cluster(X, Given(0)).labels
 
 
-def loose_bgm(X):
-    """Label-blind priors like ``bgm``'s, but with the loosest prior on covariances that has a mean."""
-    (centre, scale), dim = overall_units(X), X.shape[1]
-    X = (X - centre) / scale
-    model = BayesianGaussianMixture(
-        n_components=30,
-        weight_concentration_prior=1,
-        mean_precision_prior=0.01,
-        max_iter=500,
-        degrees_of_freedom_prior=dim + 2,
-        covariance_prior=2 * (dim + 2) * residual_variance(X, 30, 0) * np.eye(dim),
-        random_state=0,
-    )
-    return model.fit_predict(X)
-
-
 def scored(cluster, X, truth):
     """ARI and seconds."""
     start = time.perf_counter()
@@ -59,19 +41,18 @@ def scored(cluster, X, truth):
 
 
 def grid():
-    header("base", "dim", "alpha", "Bayes-optimal", "`dpmm`", "`bgm`", "BGM, nu = dim + 2", "`dpmm` ms", "times faster")
+    header("base", "dim", "alpha", "Bayes-optimal", "`dpmm`", "`bgm`", "`dpmm` ms", "times faster")
     cells = []
     for base, dim, alpha in itertools.product(BASES, (2, 10, 50), (0.5, 2, 10)):
         draws = [dpgen.generate(n=500, dim=dim, alpha=alpha, base=base, seed=seed) for seed in SEEDS]
         best = np.mean([dpgen.score(data.labels, data.mixture.classify(data.X)).ari for data in draws])
-        ours, peer, loose = (
-            np.mean([scored(cluster, data.X, data.labels) for data in draws], axis=0)
-            for cluster in (dpmm, bgm, loose_bgm)
+        ours, peer = (
+            np.mean([scored(cluster, data.X, data.labels) for data in draws], axis=0) for cluster in (dpmm, bgm)
         )
-        cells.append((best, ours[0], peer[0], loose[0], 1000 * ours[1], peer[1] / ours[1]))
+        cells.append((best, ours[0], peer[0], 1000 * ours[1], peer[1] / ours[1]))
         row(base.name, dim, alpha, *cells[-1])
     cells = np.array(cells)
-    row("mean", "", "", *cells[:, :5].mean(axis=0), geometric_mean(cells[:, 5]))
+    row("mean", "", "", *cells[:, :4].mean(axis=0), geometric_mean(cells[:, 4]))
     print(f"\nLeast lead of `dpmm` over `bgm` in a cell: {min(cells[:, 1] - cells[:, 2]):+.3f}\n")
 
 
@@ -80,8 +61,8 @@ def real():
     if folder := os.environ.get("DPGEN_PUBLIC_DATA"):
         sipu = Path(folder, "sipu")
         tables["S1"] = np.loadtxt(sipu / "s1.txt"), np.loadtxt(sipu / "s1-label.pa", skiprows=5, dtype=int)
-    header("data", "`dpmm`", "`bgm`", "BGM, nu = dim + 2")
-    scores = [[scored(cluster, *table)[0] for cluster in (dpmm, bgm, loose_bgm)] for table in tables.values()]
+    header("data", "`dpmm`", "`bgm`")
+    scores = [[scored(cluster, *table)[0] for cluster in (dpmm, bgm)] for table in tables.values()]
     for name, cells in zip([*tables, "mean"], [*scores, np.mean(scores, axis=0)], strict=True):
         row(name, *cells)
 

@@ -102,7 +102,7 @@ NOT_OFFERED |= {"store_centers", "compute_distances", "compute_full_tree", "coar
 NOT_OFFERED |= {"connectivity", "seeds", "kernel_params", "mean_prior", "covariance_prior"}
 LIBRARY = {
     "agglomerative": (cluster.AgglomerativeClustering, {"n_clusters": 5, "linkage": "average", "metric": "cosine"}),
-    "bgm_default": (mixture.BayesianGaussianMixture, {"n_components": 5, "covariance_type": "diag", "tol": 99}),
+    "bgm_default": (mixture.BayesianGaussianMixture, {"n_components": 2, "covariance_type": "diag", "tol": 1}),
     "dbscan": (cluster.DBSCAN, {"eps": 0.001, "min_samples": 4, "metric": "cosine"}),
     "genie": (genieclust.Genie, {"n_clusters": 5, "gini_threshold": 0.1, "M": 3, "metric": "manhattan"}),
     "hdbscan": (cluster.HDBSCAN, {"min_cluster_size": 6, "metric": "cosine", "cluster_selection_method": "leaf"}),
