@@ -24,7 +24,9 @@ def merge(X: Floats, responsibilities: Floats, prior: NormalInverseWishart, conc
     weights, moments = responsibilities.T.copy(), Moments.of(X, responsibilities)
     while len(weights) > 1:
         first, second = _touching_pairs(moments, prior)
-        gains = _merge_gains(weights, moments, first, second, prior) - np.log(concentration)
+        gains = _evidence_gains(moments, first, second, prior) - np.log(concentration)
+        for pair in np.flatnonzero(gains > 0):  # the others lose already, and this term costs a pass over the rows
+            gains[pair] -= _entropy_lost(weights[first[pair]], weights[second[pair]])
         is_free, is_kept = np.ones((2, len(weights)), dtype=bool)
         for pair in np.argsort(-gains)[: np.count_nonzero(gains > 0)]:
             a, b = first[pair], second[pair]
@@ -61,14 +63,18 @@ def _touching_pairs(moments: Moments, prior: NormalInverseWishart) -> tuple[Ints
     return first[touches], second[touches]
 
 
-def _merge_gains(weights: Floats, moments: Moments, first: Ints, second: Ints, prior: NormalInverseWishart) -> Floats:
-    def bound(weights: Floats, moments: Moments) -> Floats:
-        partition = gammaln(np.maximum(moments.counts, 1))
-        return prior.log_evidence(moments) + partition - xlogy(weights, weights).sum(axis=1)
+def _evidence_gains(moments: Moments, first: Ints, second: Ints, prior: NormalInverseWishart) -> Floats:
+    def log_joint(moments: Moments) -> Floats:
+        return prior.log_evidence(moments) + gammaln(np.maximum(moments.counts, 1))  # the partition's prior
 
-    alone = bound(weights, moments)
+    alone = log_joint(moments)
     joined = Moments(*(array[first] + array[second] for array in vars(moments).values()))
-    return bound(weights[first] + weights[second], joined) - alone[first] - alone[second]
+    return log_joint(joined) - alone[first] - alone[second]
+
+
+def _entropy_lost(first: Floats, second: Floats) -> float:
+    """By adding up two components' responsibilities."""
+    return (xlogy(first + second, first + second) - xlogy(first, first) - xlogy(second, second)).sum()
 
 
 def split(X: Floats, responsibilities: Floats, prior: NormalInverseWishart, most: int) -> Floats:
