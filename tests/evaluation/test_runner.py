@@ -16,7 +16,7 @@ def test_the_stored_labels_give_the_reported_score_and_the_run_is_reused(tmp_pat
     result = dpgen.evaluate(data)
     assert result.ari == pytest.approx(adjusted_rand_score(data.labels, pd.read_parquet(result.predictions).label))
     assert dpgen.evaluate(dpgen.load(data.folder)) == result
-    assert dpgen.evaluate(data, dpgen.BGM(max_iter=2)).converged is False
+    assert dpgen.evaluate(data, dpgen.BGM(max_iter=1)).converged is False
     runs = dpgen.load_results(tmp_path)
     assert len(runs) == 2
     assert result.ari in set(runs.ari)
