@@ -8,12 +8,20 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from dpgen.evaluation.records import Run
-from dpgen.reporting.charts.canvas import OPTIMAL, add_legend, canvas, drawn, name_of, plain_log_ticks
+from dpgen.reporting.charts.canvas import (
+    OPTIMAL,
+    add_legend,
+    canvas,
+    drawn,
+    label_ends,
+    labelled_canvas,
+    name_of,
+    plain_log_ticks,
+)
 from dpgen.reporting.comparison.ranking import Ranking
-from dpgen.reporting.comparison.settings import swept_keys
+from dpgen.reporting.comparison.settings import as_json, by_dataset, settings_of
 from dpgen.reporting.comparison.times import Times, slope
 from dpgen.reporting.document.blocks import Chart
-from dpgen.reporting.pictures.colours import FAINT
 
 
 def against_score(ranking: Ranking) -> Iterator[Chart]:
@@ -48,29 +56,36 @@ def _against_score(ranking: Ranking) -> Figure:
 def against_size(ranking: Ranking) -> Iterator[Chart]:
     """Of every run on the usual machine, since a slow algorithm is seldom run on the largest data."""
     runs = [run for run in ranking.comparable if run.fit.machine in (None, ranking.times.machine)]
-    specs = {id(run): dict(run.dataset.origin.spec) for run in runs}
-    keys = [key for key in swept_keys(list(specs.values())) if key in ("n", "dim")] if ranking.times.medians else []
-    figures = {}
-    for key in keys:
-        by_size = defaultdict(list)
-        for run in runs:
-            if "source" not in specs[id(run)] and specs[id(run)].get(key):
-                by_size[specs[id(run)][key]].append(run)
-        figures[f"time_by_{key}"] = partial(_against_size, ranking, key, by_size)
+    sweeps = {key: _by_size(runs, key) for key in ("n", "dim") if ranking.times.medians}
+    figures = {f"time_by_{k}": partial(_against_size, ranking, k, runs) for k, runs in sweeps.items() if len(runs) > 1}
     if figures:
         caption = (
-            "Median time against size, on logarithmic axes. A slope of 1 is time in proportion to size, and 2 is as "
+            "Median time against size, on logarithmic axes, over scenarios that were run at every size. "
+            "A slope of 1 is time in proportion to size, and 2 is as "
             "its square. The slope is fitted to the filled marks. A triangle is a lower bound, where runs met their "
             "time limit, and a hollow circle was run on another number of threads."
         )
         yield Chart(caption, figures)
 
 
+def _by_size(runs: list[Run], key: str) -> dict[int, list[Run]]:
+    """Of the scenarios that were run at the same sizes and differ in nothing else, the set with the most sizes."""
+    alike: dict[str, dict[int, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for same_data in by_dataset(runs).values():
+        settings = settings_of(same_data[0])
+        if "source" not in settings and settings.get(key):
+            rest = {other: value for other, value in settings.items() if other not in (key, "seed", "scenario")}
+            alike[as_json(rest)][settings[key]] += same_data
+    sizes = max((sorted(each) for each in alike.values()), key=len, default=[])
+    chosen = [each for each in alike.values() if sorted(each) == sizes]
+    return {size: [run for each in chosen for run in each[size]] for size in sizes}
+
+
 def _against_size(ranking: Ranking, key: str, by_size: dict[int, list[Run]]) -> Figure:
     times = {size: Times.of(by_size[size]) for size in sorted(by_size)}
     ((threads, _),) = Counter(times[size].threads for size in reversed(times)).most_common(1)
     shown, ends = drawn(ranking), []
-    figure, ax = canvas(key, "median seconds", size=(5.6, max(3.3, 0.8 + 0.2 * len(shown))))
+    figure, ax = labelled_canvas(key, "median seconds", len(shown))
     for _, algorithm, look in shown:
         points = {size: each.medians[algorithm.key] for size, each in times.items() if algorithm.key in each.medians}
         if not points:
@@ -82,25 +97,9 @@ def _against_size(ranking: Ranking, key: str, by_size: dict[int, list[Run]]) -> 
             ax.plot(size, time.seconds, marker, color=look["color"], markerfacecolor=face, markersize=4.5)
         fitted = slope(list(measured), [points[size].seconds for size in measured])
         label = name_of(algorithm, 26) + ("" if fitted is None else f", slope {fitted:z.2f}")
-        ends.append((points[max(points)].seconds, max(points), label, look["color"]))
+        ends.append((max(points), points[max(points)].seconds, label, look["color"]))
     ax.set(xscale="log", yscale="log")
     plain_log_ticks(ax.xaxis)
     plain_log_ticks(ax.yaxis)
-    low, high = np.log(ax.get_ylim())
-    ends.sort(key=lambda end: end[0])
-    heights = _spread(
-        np.array([(np.log(end[0]) - low) / (high - low) for end in ends]), 0.17 / (figure.get_figheight() - 0.7)
-    )
-    for (seconds, size, label, colour), height in zip(ends, heights, strict=True):
-        leader = {"arrowstyle": "-", "color": colour, "linewidth": 0.6, "linestyle": ":", "relpos": (0, 0.5)}
-        ax.annotate(
-            label, (size, seconds), (1.06, height), textcoords="axes fraction", va="center", size=9, arrowprops=leader
-        )
-    ax.tick_params(color=FAINT)
+    label_ends(figure, ax, ends)
     return figure
-
-
-def _spread(heights: np.ndarray, gap: float) -> np.ndarray:
-    """Rising heights, moved so that they are a gap apart and none is above 1."""
-    steps = gap * np.arange(len(heights))
-    return np.minimum(np.maximum.accumulate(heights - steps), 1 - steps.max(initial=0)) + steps
