@@ -40,7 +40,7 @@ class Leaderboard:
         notes: Iterable[str] = (),
     ) -> None:
         self.metrics, self.notes = metric_names(metric), list(notes)
-        self.ranking = Ranking(runs, self.metrics[0], focus)
+        self.ranking = Ranking.of(runs, self.metrics[0], focus)
         self.heat_map = heat_map_keys(self.ranking.matrix, heat_map)
 
     @property
@@ -56,7 +56,7 @@ class Leaderboard:
     def tracks(self) -> dict[str, "Leaderboard"]:
         """The leaderboard of each of a suite's tracks."""
         ranking = self.ranking
-        focus = None if ranking.focus is None else ranking.matrix.algorithms[ranking.focus].key
+        focus = None if ranking.focus is None else ranking.matrix.algorithms[ranking.focus].identity
         return {name: Leaderboard(part.comparable, self.metrics, focus=focus) for name, part in ranking.tracks.items()}
 
     @cached_property

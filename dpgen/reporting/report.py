@@ -68,6 +68,8 @@ def report(
         raise SpecError("spread and digits are those of one table; name it, as in table=leaderboard")
     found, notes = _read(runs if out is None else out)
     filters = as_filters({**(where or {}), **{f"{key}!": value for key, value in (exclude or {}).items()}})
+    if any(key.startswith(("track", "scenario")) for key in filters):
+        found = with_scenarios(found)
     chosen = select(found, filters, other_keys=inspect.signature(report).parameters)
     board = Leaderboard(with_scenarios(chosen), metric, focus=focus, heat_map=heat_map, notes=notes)
     one = None if table is None else board.table(table, spread=spread, digits=digits)

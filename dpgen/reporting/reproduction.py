@@ -110,12 +110,19 @@ def python_calls(runs: list[Run]) -> list[str]:
         algorithm = run.algorithm
         if algorithm.kind != "labels":
             keys = None if is_reseeded(run) else dataset_keys(run)
-            data = _nested(keys) if keys else {"data": str(run.dataset.folder or "YOUR_DATA"), "seed": run.seed}
+            data = (
+                _nested(keys) if keys else {"data": str(run.dataset.folder or "YOUR_DATASET_FOLDER"), "seed": run.seed}
+            )
             options = {"preprocess": steps_of(algorithm), "timeout": limits.get(run), "tune": budget_of(algorithm)}
             jobs.append(data | {"algorithm": [algorithm.name, _algorithm_node(algorithm)], "options": options})
-    calls = map(_call, merged(jobs, lambda key, value: key not in ("algorithm", "options")))
+    calls, folders = [], None
+    for sweep in merged(jobs, lambda key, value: key not in ("algorithm", "options")):
+        if sweep.get("data", folders) != folders:
+            folders = sweep["data"]
+            calls.append(f"folders = {folders!r}")
+        calls.append(_call(sweep))
     scored = dict.fromkeys(run.algorithm.name for run in runs if run.algorithm.kind == "labels")
-    lines = [comment(call) if "YOUR_" in call else call for call in calls]
+    lines = [comment(call) if "YOUR_CODE" in call else call for call in calls]
     return ["import dpgen", *lines, *(comment(f"the labels of {name} were made elsewhere") for name in scored)]
 
 
@@ -139,9 +146,9 @@ def _call(sweep: Sweep) -> str:
     keywords = "".join(f", {key}={value!r}" for key, value in options.items() if value)
     algorithm = node if node == name else {name: node}
     if "data" in sweep and options["tune"]:  # each dataset is tuned on the others
-        return f"dpgen.benchmark({sweep['data']!r}, {algorithm!r}, repeats={len(sweep['seed'])}{keywords})"
+        return f"dpgen.benchmark(folders, {algorithm!r}, repeats={len(sweep['seed'])}{keywords})"
     if "data" in sweep:
         call = f"dpgen.evaluate(dpgen.load(folder), {node!r}, name={name!r}, seed=seed{keywords})"
-        return f"[{call} for folder in {sweep['data']!r} for seed in {sweep['seed']!r}]"
+        return f"[{call} for folder in folders for seed in {sweep['seed']!r}]"
     keys = {key: values if len(values) > 1 else values[0] for key, values in sweep.items()}
     return f"dpgen.benchmark({keys!r}, {algorithm!r}{keywords})"

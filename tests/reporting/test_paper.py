@@ -40,6 +40,11 @@ def test_a_table_without_marks_says_why():
     assert "from the best is significant." in Leaderboard(runs_of(SCORES[1:3])).table().block.caption
 
 
+def test_a_scenario_in_which_every_run_failed_has_no_time():
+    runs = [run("a", 1, seconds=2, machine="m"), run("a", None, alpha=2)]
+    assert Leaderboard(runs, "seconds").table("scenarios").block.rows == [["alpha=1", "2.00"], ["alpha=2", "-"]]
+
+
 def test_each_scenario_is_tested_by_itself():
     scores = SCORES[:2].copy()
     scores[1, 1] += 0.2

@@ -30,7 +30,7 @@ def _leaderboard(ranking: Ranking) -> Figure:
     figure, ax = canvas(f"mean {metric.title}", "", size=(5.6, 1 + 0.24 * len(shown)))
     means, firsts = [], [*(group[0] for group in ranking.groups.values()), *ranking.unranked[:1]]
     for row, (column, algorithm, look) in enumerate(shown):
-        summary = ranking.summaries[algorithm.key]
+        summary = ranking.summaries[algorithm.identity]
         if summary["low"] is not None:
             ax.hlines(row, summary["low"], summary["high"], color=look["color"], alpha=0.5, linewidth=3)
         if summary["mean"] is not None:

@@ -211,7 +211,8 @@ def _heat_map(ranking: Ranking, across: SweptKey, up: SweptKey) -> Figure:
 
     for ax, (column, _, _) in zip(axes, algorithms, strict=True):
         means, stopped = points[0, column], points[3, column]
-        image = shade(ax, means, np.vectorize(text)(means, stopped).tolist(), low, high, "lower")
+        texts = [list(map(text, *rows)) for rows in zip(means, stopped, strict=True)]
+        image = shade(ax, means, texts, low, high, "lower")
         across.label(ax, np.arange(len(across.values), dtype=float), 16)
         ax.set_yticks(*up.ticks(5))
     if not written:

@@ -26,7 +26,7 @@ from dpgen.reporting.document.blocks import Chart
 
 def against_score(ranking: Ranking) -> Iterator[Chart]:
     medians = ranking.times.medians
-    if ranking.metric.name != "seconds" and any(algorithm.key in medians for _, algorithm, _ in drawn(ranking)):
+    if ranking.metric.name != "seconds" and any(algorithm.identity in medians for _, algorithm, _ in drawn(ranking)):
         caption = f"Mean {ranking.metric.title}, with its 95% interval, against time."
         if any(time.lower_bound for time in medians.values()):
             caption += " An arrow marks a lower bound, where runs met their time limit."
@@ -37,7 +37,7 @@ def _against_score(ranking: Ranking) -> Figure:
     matrix, medians = ranking.matrix, ranking.times.medians
     figure, ax = canvas("median seconds", f"mean {matrix.metric.title}")
     for _, algorithm, look in drawn(ranking):
-        time, summary = medians.get(algorithm.key), ranking.summaries[algorithm.key]
+        time, summary = medians.get(algorithm.identity), ranking.summaries[algorithm.identity]
         if time and summary["mean"] is not None:
             if summary["low"] is not None:
                 ax.vlines(time.seconds, summary["low"], summary["high"], color=look["color"], alpha=0.4)
@@ -87,7 +87,9 @@ def _against_size(ranking: Ranking, key: str, by_size: dict[int, list[Run]]) -> 
     shown, ends = drawn(ranking), []
     figure, ax = labelled_canvas(key, "median seconds", len(shown))
     for _, algorithm, look in shown:
-        points = {size: each.medians[algorithm.key] for size, each in times.items() if algorithm.key in each.medians}
+        points = {
+            size: each.medians[algorithm.identity] for size, each in times.items() if algorithm.identity in each.medians
+        }
         if not points:
             continue
         ax.plot(list(points), [time.seconds for time in points.values()], color=look["color"], linewidth=1.2)

@@ -16,7 +16,6 @@ from dpgen.generation.spec import essentials
 from dpgen.reporting.comparison.metrics import Metric
 from dpgen.reporting.comparison.settings import (
     Settings,
-    algorithm_key,
     algorithm_names,
     as_json,
     dataset_name,
@@ -40,8 +39,8 @@ class AlgorithmRuns:
         return self.runs[0].algorithm
 
     @property
-    def key(self) -> str:
-        return algorithm_key(self.runs[0])
+    def identity(self) -> str:
+        return self.record.identity
 
     @cached_property
     def trials(self) -> int:
@@ -88,7 +87,7 @@ class DatasetRuns:
 def arrange(runs: Iterable[Run]) -> tuple[list[AlgorithmRuns], list[DatasetRuns]]:
     grouped: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
-        grouped[algorithm_key(run)].append(run)
+        grouped[run.algorithm.identity].append(run)
     if len(grouped) > MOST_ALGORITHMS:
         raise SpecError(
             f"at most {MOST_ALGORITHMS} algorithms can be compared, and with their parameters these are "

@@ -13,7 +13,7 @@ from dpgen.errors import SpecError
 from dpgen.evaluation.records import Run
 from dpgen.evaluation.versions import outdated
 from dpgen.reporting.comparison.matrix import AlgorithmRuns, ScoreMatrix, arrange
-from dpgen.reporting.comparison.metrics import metric_named
+from dpgen.reporting.comparison.metrics import Metric, metric_named
 from dpgen.reporting.comparison.selection import comparable, shared
 from dpgen.reporting.comparison.settings import sort_key
 from dpgen.reporting.comparison.statistics import DIGITS
@@ -26,12 +26,10 @@ NOT_RANKED = -1
 
 
 class Ranking:
-    """``focus`` is the name or the key of the one algorithm that the others are tested against."""
+    """Of runs that are known to be comparable. ``left_out`` says which others were not."""
 
-    def __init__(self, runs: Iterable[Run], metric: str, focus: str | None = None) -> None:
-        self.metric = metric_named(metric)
-        self.comparable, self.left_out = comparable(runs, self.metric)
-        self.outdated = outdated(self.comparable)
+    def __init__(self, runs: list[Run], metric: Metric, left_out: Iterable[str] = ()) -> None:
+        self.comparable, self.metric, self.left_out = runs, metric, list(left_out)
         self.matrix = matrix = ScoreMatrix(shared(self.comparable), self.metric)
         self._places = _places(matrix)
         self._by_place = sorted(range(len(matrix.algorithms)), key=self._places.__getitem__)
@@ -40,12 +38,24 @@ class Ranking:
         ranked = [column for group in self.groups.values() for column in group]
         self.unranked = [column for column in self._by_place if column not in ranked]
         self.order = ranked + self.unranked
-        self.focus = None if focus is None else self._column_of(str(focus))
+        self.focus: int | None = None
+
+    @classmethod
+    def of(cls, runs: Iterable[Run], metric: str, focus: str | None = None) -> "Ranking":
+        """``focus`` is the name or the identity of the one algorithm that the others are tested against."""
+        chosen, left_out = comparable(runs, metric_named(metric))
+        ranking = cls(chosen, metric_named(metric), left_out)
+        ranking.focus = None if focus is None else ranking._column_of(str(focus))
+        return ranking
+
+    @cached_property
+    def outdated(self) -> set[str]:
+        return outdated(self.comparable)
 
     def _column_of(self, focus: str) -> int:
         algorithms = self.matrix.algorithms
         named = [column for column, each in enumerate(algorithms) if each.record.name == focus]
-        exact = [column for column, each in enumerate(algorithms) if focus in (each.name, each.label, each.key)]
+        exact = [column for column, each in enumerate(algorithms) if focus in (each.name, each.label, each.identity)]
         # Beside tuned baselines, it is the tuned version that a study is about.
         found = [column for column in named if algorithms[column].record.search] or exact or named
         if len(found) > 1:
@@ -88,12 +98,16 @@ class Ranking:
         algorithms, datasets = arrange(self.comparable)
         return {algorithm: sum(algorithm not in dataset.cells for dataset in datasets) for algorithm in algorithms}
 
-    def part(self, runs: Iterable[Run], metric: str | None = None) -> "Ranking":
-        """Of some of its runs or by another metric, with the same focus wherever that is ranked."""
-        part = Ranking(runs, metric or self.metric.name)
+    def by(self, metric: str) -> "Ranking":
+        return self if metric == self.metric.name else self._with_same_focus(Ranking.of(self.matrix.runs, metric))
+
+    def part(self, runs: list[Run]) -> "Ranking":
+        return self._with_same_focus(Ranking(runs, self.metric))
+
+    def _with_same_focus(self, part: "Ranking") -> "Ranking":
         if self.focus is not None:
-            columns = {algorithm.key: column for column, algorithm in enumerate(part.matrix.algorithms)}
-            part.focus = columns.get(self.matrix.algorithms[self.focus].key, NOT_RANKED)
+            columns = {algorithm.identity: column for column, algorithm in enumerate(part.matrix.algorithms)}
+            part.focus = columns.get(self.matrix.algorithms[self.focus].identity, NOT_RANKED)
         return part
 
     @cached_property
@@ -124,7 +138,7 @@ class Ranking:
 
     @cached_property
     def summaries(self) -> dict[str, dict[str, Any]]:
-        """Each algorithm's mean and its spread, by its key, the best first."""
+        """Each algorithm's mean and its spread, by its identity, the best first."""
         matrix = self.matrix
         score = matrix.estimate(matrix.scores)
         low, high = matrix.interval(score)
@@ -136,7 +150,7 @@ class Ranking:
             if bound:  # nothing is known of how far above it the true mean lies
                 values |= dict.fromkeys(["sd", "low", "high"], np.nan)
             known = {key: None if matrix.unknown[column] else defined(value) for key, value in values.items()}
-            summaries[algorithm.key] = {"rank": self.rank(column), **known, "lower_bound": bound}
+            summaries[algorithm.identity] = {"rank": self.rank(column), **known, "lower_bound": bound}
         return summaries
 
     @cached_property
@@ -145,7 +159,7 @@ class Ranking:
         matrix = self.matrix
         gap = matrix.estimate(matrix.optimal - matrix.scores).mean
         seconds = {key: time.seconds for key, time in self.times.medians.items() if not time.lower_bound}
-        missing = {algorithm.key: count for algorithm, count in self.missing.items()}
+        missing = {algorithm.identity: count for algorithm, count in self.missing.items()}
         return [
             {
                 "rank": self.rank(column),
@@ -154,15 +168,15 @@ class Ranking:
                 "parameters": dict(algorithm.record.parameters),
                 **algorithm.marks,
                 "trials": algorithm.trials,
-                "outdated": algorithm.record.identity in self.outdated,
+                "outdated": algorithm.identity in self.outdated,
                 "metric": self.metric.name,
-                **self.summaries[algorithm.key],
+                **self.summaries[algorithm.identity],
                 "gap": defined(gap[column]),
-                "seconds": seconds.get(algorithm.key),
+                "seconds": seconds.get(algorithm.identity),
                 "scenarios": len(matrix.scenarios),
                 "datasets": len(matrix.datasets),
                 **{status: matrix.outcomes[algorithm][status] for status in ("ok", *UNFINISHED)},
-                "missing": missing[algorithm.key],
+                "missing": missing[algorithm.identity],
                 "one_cluster_datasets": len(matrix.one_cluster),
                 "one_cluster_found": self.found_one_cluster(algorithm),
             }

@@ -12,7 +12,6 @@ from dpgen.evaluation.versions import split_superseded
 from dpgen.reporting.comparison.metrics import COSTS, Metric
 from dpgen.reporting.comparison.settings import (
     Settings,
-    algorithm_key,
     by_dataset,
     dataset_name,
     parameters_of,
@@ -119,8 +118,8 @@ def comparable(given: Iterable[Run], metric: Metric) -> tuple[list[Run], list[st
         if not any(run.ok for run in runs):
             raise SpecError(f"no run has a value of metric={metric.name}")
     if metric.needs == "probabilities":
-        soft = {algorithm_key(run) for run in runs if metric.of(run) is not None}
-        hard = [run for run in runs if algorithm_key(run) not in soft]
+        soft = {run.algorithm.identity for run in runs if metric.of(run) is not None}
+        hard = [run for run in runs if run.algorithm.identity not in soft]
         leave_out(hard, "it needs probabilities from both the algorithm and the data")
     if metric.name == "seconds":
         if len(machines := {run.fit.machine for run in runs if run.fit.machine}) > 1:
@@ -135,7 +134,7 @@ def comparable(given: Iterable[Run], metric: Metric) -> tuple[list[Run], list[st
 def shared(runs: list[Run]) -> list[Run]:
     """The runs on the datasets that every algorithm was run on; or, with none such, that the most algorithms were."""
     datasets = by_dataset(runs)
-    attempted = {name: frozenset(map(algorithm_key, each)) for name, each in datasets.items()}
+    attempted = {name: frozenset(run.algorithm.identity for run in each) for name, each in datasets.items()}
     counts = Counter(attempted.values())
     fullest = max(counts, key=lambda keys: (len(keys), counts[keys], sorted(keys)))
     return [run for name, each in datasets.items() if attempted[name] == fullest for run in each]

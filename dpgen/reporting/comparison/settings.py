@@ -37,11 +37,6 @@ def by_dataset(runs: Iterable[Run]) -> dict[str, list[Run]]:
     return grouped
 
 
-def algorithm_key(run: Run) -> str:
-    """The same for the runs that make one row of a leaderboard."""
-    return run.algorithm.identity
-
-
 def as_json(value: Any) -> str:
     return json.dumps(value, sort_keys=True)
 

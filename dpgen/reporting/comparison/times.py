@@ -9,7 +9,7 @@ import numpy as np
 
 from dpgen.evaluation.records import Run
 from dpgen.reporting.comparison.selection import shared, usual_setup
-from dpgen.reporting.comparison.settings import algorithm_key, dataset_name
+from dpgen.reporting.comparison.settings import dataset_name
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,16 @@ class Times:
     threads: int | None
     datasets: int
     medians: dict[str, Time]
-    """By ``algorithm_key``. A failed run is the slowest, so there is none where half of the runs failed."""
+    """By the algorithm's identity. A failed run is the slowest, so there is none where half of the runs failed."""
 
     @classmethod
     def of(cls, runs: list[Run]) -> "Times":
         setup = usual_setup(runs)
-        timed = {algorithm_key(run) for run in runs if _seconds(run) < math.inf and _is_on(run, setup)}
-        usable = [run for run in runs if algorithm_key(run) in timed and _is_on(run, setup)]
+        timed = {run.algorithm.identity for run in runs if _seconds(run) < math.inf and _is_on(run, setup)}
+        usable = [run for run in runs if run.algorithm.identity in timed and _is_on(run, setup)]
         cells: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
         for run in shared(usable) if usable else []:
-            cells[algorithm_key(run)][dataset_name(run.dataset)].append(run)
+            cells[run.algorithm.identity][dataset_name(run.dataset)].append(run)
         medians = {key: _median(list(datasets.values())) for key, datasets in cells.items()}
         known = {key: time for key, time in medians.items() if time.seconds < math.inf}
         return cls(*setup, max(map(len, cells.values()), default=0), known)

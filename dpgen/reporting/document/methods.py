@@ -15,12 +15,14 @@ def units(ranking: Ranking) -> str:
     if verdicts.over_scenarios:
         return f"The tests count each of the {len(matrix.scenarios):,} scenarios once, by its mean over its datasets."
     noun = matrix.block_noun
+    if noun == "dataset":
+        return f"With {counted(matrix.blocks, noun)} no difference can be shown: that takes {verdicts.fewest}."
     text = f"A test across scenarios needs {verdicts.fewest} of them, and these runs have {len(matrix.scenarios)}."
-    if noun == "seed" and len(matrix.scenarios) > 1:
+    if len(matrix.scenarios) > 1:
         text += (
             " So the tests count each seed once, by its mean over the scenarios, and speak only for these scenarios."
         )
-    elif noun == "seed":
+    else:
         text += " So the tests count each seed once, and speak only for this scenario."
     if matrix.blocks < verdicts.fewest:
         text += f" With {counted(matrix.blocks, noun)} no difference can be shown: that takes {verdicts.fewest}."

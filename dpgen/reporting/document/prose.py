@@ -32,7 +32,7 @@ def findings(ranking: Ranking) -> Iterator[str]:
         for column in (column for column in group if column in ranking.subjects):
             subject = matrix.algorithms[column]
             pairs = [pair for pair in ranking.verdicts.pairs if subject in (pair.first, pair.second)]
-            summary, among = ranking.summaries[subject.key], f" among those that {title}" if title else ""
+            summary, among = ranking.summaries[subject.identity], f" among those that {title}" if title else ""
             mean = f"{'at least ' if summary['lower_bound'] else ''}{metric.shown(summary['mean'])}"
             if not pairs:
                 yield f"{subject.label} has a mean {metric.title} of {mean}, and is the only one ranked{among}."
@@ -120,7 +120,7 @@ def _likeness(found: list[Twin]) -> str:
 
 def unshared(ranking: Ranking) -> Iterator[str]:
     """What was left out so that all algorithms are ranked on the same datasets."""
-    keys = {algorithm.key for algorithm in ranking.matrix.algorithms}
+    keys = {algorithm.identity for algorithm in ranking.matrix.algorithms}
     total = len(by_dataset(ranking.comparable))
     if left_out := total - len(ranking.matrix.every_dataset):
         lacking = [f"{each.label} lacks {count:,}" for each, count in ranking.missing.items() if count]
@@ -128,7 +128,7 @@ def unshared(ranking: Ranking) -> Iterator[str]:
             f"Left out, since not every algorithm was run on them: {left_out:,} of the {total:,} datasets "
             f"({listed(lacking)}). Make those runs, or exclude an algorithm, to rank on more."
         )
-    if apart := [each.label for each in ranking.missing if each.key not in keys]:
+    if apart := [each.label for each in ranking.missing if each.identity not in keys]:
         yield f"Left out, since they were not run on the datasets that are ranked on: {listed(apart)}."
 
 
@@ -148,7 +148,7 @@ def unequal_tuning(ranking: Ranking) -> Iterator[str]:
 def limits(ranking: Ranking) -> Iterator[str]:
     """What a reader must know before trusting the finding."""
     yield from (*twins(ranking), *unequal_tuning(ranking), *unshared(ranking), *ranking.left_out)
-    if stale := [each.label for _, each in ranking.ranked if each.record.identity in ranking.outdated]:
+    if stale := [each.label for _, each in ranking.ranked if each.identity in ranking.outdated]:
         yield f"Outdated, since a newer run under another name shows that the code has changed: {listed(stale)}."
 
 

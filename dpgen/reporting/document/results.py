@@ -34,12 +34,12 @@ class CellFormat:
         whole("digits", self.digits, high=6)
 
     def cells(self, ranking: Ranking) -> dict[str, Cell]:
-        """By the algorithm's key. Means that look the same as the best are as bold as it is, unless all do."""
+        """By the algorithm's identity. Means that look the same as the best are as bold as it is, unless all do."""
         marks, algorithms, best = significance(ranking), ranking.matrix.algorithms, set()
         texts = {key: self._text(ranking.metric, summary) for key, summary in ranking.summaries.items()}
         for group in ranking.groups.values():
-            means = {algorithms[column].key: texts[algorithms[column].key][0] for column in group}
-            leader = means[algorithms[group[0]].key]
+            means = {algorithms[column].identity: texts[algorithms[column].identity][0] for column in group}
+            leader = means[algorithms[group[0]].identity]
             best |= {key for key, mean in means.items() if mean == leader} if len(set(means.values())) > 1 else set()
         return {key: Cell(mean + spread + marks.get(key, ""), key in best) for key, (mean, spread) in texts.items()}
 
@@ -58,15 +58,18 @@ def significance(ranking: Ranking) -> dict[str, str]:
     """The mark of each algorithm that differs from the focus, or else from the best of its group."""
     subjects = [algorithm for column, algorithm in ranking.ranked if column in ranking.subjects]
     real = [pair for pair in ranking.verdicts.pairs if pair.finding == "better"]
-    worse = {pair.second.key: WORSE for pair in real if pair.first in subjects}
-    return worse | {pair.first.key: BETTER for pair in real if pair.second in subjects}
+    worse = {pair.second.identity: WORSE for pair in real if pair.first in subjects}
+    return worse | {pair.first.identity: BETTER for pair in real if pair.second in subjects}
 
 
 def metrics_table(ranking: Ranking, metrics: list[str], form: CellFormat) -> TextTable:
     """Algorithms down, and metrics across."""
-    parts = [ranking.part(ranking.matrix.runs, name) for name in metrics]
+    parts = [ranking.by(name) for name in metrics]
     titled = {part.metric.title + (" (lower is better)" if part.metric.lower_is_better else ""): part for part in parts}
     subject = f"Mean {listed(titled)}{SPREADS[form.spread]}, for {prose.scope(ranking.matrix)}."
+    for part in parts[1:]:
+        notes = [*part.left_out, *prose.unshared(part)]
+        subject += "".join(f" For {part.metric.title}: {note[0].lower()}{note[1:]}" for note in notes)
     return _table(ranking, {part.metric.title: part for part in parts}, form, subject, None)
 
 
@@ -86,7 +89,7 @@ def _table(ranking: Ranking, parts: dict[str, Ranking], form: CellFormat, subjec
     """A column for each part; or a row, where the parts are scenarios and outnumber the algorithms."""
     algorithms = [algorithm for _, algorithm in ranking.ranked]
     columns = [form.cells(part) for part in parts.values()]
-    grid = [[column.get(algorithm.key, Cell()) for column in columns] for algorithm in algorithms]
+    grid = [[column.get(algorithm.identity, Cell()) for column in columns] for algorithm in algorithms]
     corner, down, across = "algorithm", [algorithm.label for algorithm in algorithms], list(parts)
     if noun == "scenario" and len(across) >= len(down):
         corner, down, across, grid = noun, across, down, list(map(list, zip(*grid, strict=True)))
@@ -94,11 +97,11 @@ def _table(ranking: Ranking, parts: dict[str, Ranking], form: CellFormat, subjec
     bold = {(i, 1 + j) for i, row in enumerate(grid) for j, cell in enumerate(row) if cell.best}
     records: list[dict[str, Any]] = [
         ({noun: name} if noun else {})
-        | {"name": algorithm.name, "metric": part.metric.name, **part.summaries[algorithm.key]}
-        | {"significantly": {WORSE: "worse", BETTER: "better"}.get(column[algorithm.key].text[-1])}
+        | {"name": algorithm.name, "metric": part.metric.name, **part.summaries[algorithm.identity]}
+        | {"significantly": {WORSE: "worse", BETTER: "better"}.get(column[algorithm.identity].text[-1])}
         for (name, part), column in zip(parts.items(), columns, strict=True)
         for algorithm in algorithms
-        if algorithm.key in column
+        if algorithm.identity in column
     ]
     texts = "".join(cell.text for row in grid for cell in row)
     caption = " ".join([subject, *_key(ranking, list(parts.values()), texts, noun or "metric")])
@@ -116,8 +119,9 @@ def _key(ranking: Ranking, parts: list[Ranking], cells: str, noun: str) -> list[
         tests = "Wilcoxon signed-rank and paired t-tests at the 5% level"
         sentences.append(f"{'; '.join(used)} ({tests}, with Holm's correction within each {noun}).")
     elif ranking.verdicts.pairs:
+        where = " in each scenario" if noun == "scenario" else ""
         too_few = all(len(part.verdicts.units) < part.verdicts.fewest for part in parts)
-        reason = f", and with so few {ranking.matrix.block_noun}s none could be" if too_few else ""
+        reason = f", and with so few {ranking.matrix.block_noun}s{where} none could be" if too_few else ""
         sentences.append(f"No difference from {subject} is significant{reason}.")
     if AT_LEAST in cells:
         sentences.append(f"{AT_LEAST} a lower bound, since runs met their time limit.")

@@ -41,7 +41,7 @@ def leaderboard_table(ranking: Ranking, columns: list[int]) -> TextTable:
         (f"mean {ranking.metric.title}", "r", [_bounded(shown(r["mean"]), r["lower_bound"]) for r in records]),
         ("95% interval", "r", [_span(shown(record["low"]), shown(record["high"])) for record in records]),
         ("gap to Bayes-optimal", "r", [number(record["gap"]) for record in records]),
-        ("median seconds", "r", [_time(ranking.times.medians.get(algorithm.key)) for algorithm in algorithms]),
+        ("median seconds", "r", [_time(ranking.times.medians.get(algorithm.identity)) for algorithm in algorithms]),
         ("failures", "l", list(map(_unfinished, records))),
     ]
     header, align, cells = zip(*(part for part in parts if set(part[2]) != {"-"} or part[1] == "l"), strict=True)

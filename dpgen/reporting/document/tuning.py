@@ -20,10 +20,10 @@ MOST_CHOICES = 6
 def tuning_table(ranking: Ranking, form: CellFormat) -> TextTable:
     """Each tuned algorithm beside its defaults, with the paired difference."""
     matrix, metric, cells = ranking.matrix, ranking.metric, form.cells(ranking)
-    columns = {algorithm.key: column for column, algorithm in enumerate(matrix.algorithms)}
+    columns = {algorithm.identity: column for column, algorithm in enumerate(matrix.algorithms)}
     rows, records = [], []
     for column, algorithm in ranking.tuned:
-        keys = algorithm.record.untuned_identity, algorithm.key
+        keys = algorithm.record.untuned_identity, algorithm.identity
         before = matrix.merits[:, [columns[keys[0]]]] if keys[0] in columns else np.nan
         gain = matrix.estimate(matrix.merits[:, [column]] - before)
         values = [
