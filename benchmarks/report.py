@@ -1,4 +1,4 @@
-"""The report over 10,000 stored runs, beside only reading them; and how often its intervals cover real scores' means."""
+"""The report over 10,000 stored runs, beside only reading them; and how often its intervals cover the true mean."""
 
 import itertools
 import tempfile
