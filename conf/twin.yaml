@@ -1,12 +1,15 @@
-# Generate labelled data that resemble a real dataset.
+# Generate data that resemble a real dataset, class by class.
 #
 #   python -m dpgen twin data=PATH
 #   python -m dpgen twin data=PATH repeats=5 -m algorithm=bgm,hdbscan,gmm_bic
+#   python -m dpgen twin data=PATH truth=kmeans truth.n_clusters=5
 #
 # Keys, with their defaults:
-#   data=PATH        an imported dataset; its labels, if any, are not used
+#   data=PATH        an imported dataset
+#   truth=           where the classes come from: labels, or an algorithm, whose fields are truth.FIELD=;
+#                    when unset, the labels if the data have some, and dpmm if not
 #   n=               rows; as many as the real data when unset
-#   seed=0 repeats=1 each seed draws another twin from the posterior
+#   seed=0 repeats=1 each seed draws other rows from the same mixture
 #   file=            the side-by-side picture; in the twin's folder when unset
 #   algorithm=       also run this on each twin: <algorithm>
 #   preprocess=      steps before the algorithm, as [standardize,pca]
@@ -19,6 +22,7 @@ defaults:
   - algorithm: null
 
 data: null
+truth: null
 n: null
 seed: 0
 repeats: 1

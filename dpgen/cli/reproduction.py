@@ -67,8 +67,18 @@ def command_lines(runs: list[Run], out: Path, report_keys: Sweep) -> list[str]:
 def _recipe(run: Run) -> Settings | None:
     origin, folder = run.dataset.origin, run.dataset.folder
     if isinstance(origin, Twin) and origin.of and folder:
-        return {COMMAND: "twin", "data": str(folder.with_name(origin.of)), "n": run.dataset.n, "seed": origin.seed}
+        real = {COMMAND: "twin", "data": str(folder.with_name(origin.of))}
+        return real | _truth(origin) | {"n": run.dataset.n, "seed": origin.seed}
     return dataset_keys(run)
+
+
+def _truth(twin: Twin) -> Settings:
+    if twin.fitted_by is None:
+        return {}
+    target, settings = twin.fitted_by_target, json.loads(twin.spec.get("mixture.truth_settings", "{}"))
+    if target in registered("algorithm"):
+        return {"truth": {"name": target} | settings if settings else target}
+    return {"truth": {"_target_": target or PLACEHOLDER, "name": twin.fitted_by} | settings}
 
 
 def _prerequisite(run: Run, recipe: Settings | None) -> str | None:

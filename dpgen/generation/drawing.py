@@ -49,7 +49,7 @@ class Drawing:
     def given_components(self, count: int) -> Ints:
         """Which of a given mixture's components each cluster is."""
         assert self.spec.mixture
-        return self.spec.mixture.order(self.rng(Stream.STICKS))[:count]
+        return self.spec.mixture.order(self.rng(Stream.STICKS), self.spec.value("outliers"))[:count]
 
     def mixture(self, weights: Floats, before: "Option | None" = None) -> Mixture:
         """With all the options, or with those that come before one."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import xxhash
 from numpy.random import Generator
 
 from dpgen.arrays import Floats, Ints
@@ -15,6 +16,7 @@ from dpgen.model.categorical import DiscreteColumns
 from dpgen.model.clusters import NoCoordinates, ShapedClusters
 from dpgen.model.components import Components, Elliptical, cholesky
 from dpgen.model.mixture import Mixture
+from dpgen.model.outliers import Outliers
 from dpgen.model.priors.finite import size_biased_order
 from dpgen.model.priors.fixed import Fixed, normalised
 from dpgen.model.transforms import Transform
@@ -46,7 +48,7 @@ class Given(ABC):
     def prior(self) -> Fixed:
         return Fixed(weights=self.weights)
 
-    def order(self, rng: Generator) -> Ints:
+    def order(self, rng: Generator, outliers: float) -> Ints:
         """The clusters as rows first meet them, given the same stream as ``prior.sticks``."""
         return size_biased_order(rng, np.array(self.weights))
 
@@ -125,6 +127,8 @@ class GivenParts(Given):
     subcluster_weights: Floats | None = None  # (K, M), M > 1; a class with fewer subclusters has weights of 0
     transforms: tuple[Transform, ...] = ()
     discrete: DiscreteColumns | None = None
+    outliers: Outliers | None = None
+    """Their law before the transforms, for a spec that has a share of them."""
     column_names: list[str] | None = None
 
     def __post_init__(self) -> None:
@@ -137,6 +141,19 @@ class GivenParts(Given):
     def settings(self) -> dict[str, Any]:
         return self.origin
 
+    def order(self, rng: Generator, outliers: float) -> Ints:
+        if outliers:  # the seating then draws the first cluster's row from this stream, before the sticks
+            rng.standard_exponential(1)
+        return super().order(rng, outliers)
+
+    def hash(self) -> str:
+        """Of all its numbers."""
+        parts = [self.parts, *self.transforms, self.outliers]
+        arrays = [values for part in parts if part for values in part.columns().values()]
+        arrays += [self.discrete.chances, *self.discrete.shared().values()] if self.discrete else []
+        arrays += [values for values in (self.weights, self.subcluster_weights) if values is not None]
+        return digest([xxhash.xxh3_128_hexdigest(np.asarray(values).tobytes()) for values in arrays])
+
     def _parts_of(self, index: Ints) -> Ints:
         return np.arange(len(self.parts.means)).reshape(len(self.weights), -1)[index].ravel()
 
@@ -148,6 +165,7 @@ class GivenParts(Given):
         return replace(
             mixture,
             clusters=mixture.clusters if self.parts.means.shape[1] else NoCoordinates(len(parts)),
+            outliers=self.outliers,
             transforms=self.transforms,
             subcluster_weights=None if weights is None else weights[index],
             discrete=self.discrete and replace(self.discrete, chances=self.discrete.chances[parts]),

@@ -116,6 +116,40 @@ def _log_distance(values: Floats, low: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
+class Bounds(Transform):
+    """Each column kept between two bounds, and otherwise left as it is.
+
+    A value that is u margins past the point one margin inside a bound moves to u / (1 + u) margins past it.
+    A column of whole numbers is then rounded. Only there is the density not exact: its value at a whole number stands
+    for its mean over the values that round to it.
+    """
+
+    bound_low: Floats  # (dim,)
+    bound_high: Floats
+    bound_margin: Floats  # at most half the range
+    bound_whole: Ints  # 1 or 0
+
+    def _split(self, X: Floats) -> tuple[Floats, Floats]:
+        """The nearest point that is left as it is, and the way from there in margins."""
+        slack = self.bound_whole / 2  # the first and last whole numbers each get a full step
+        inner = np.clip(X, self.bound_low - slack + self.bound_margin, self.bound_high + slack - self.bound_margin)
+        return inner, (X - inner) / self.bound_margin
+
+    def forward(self, X: Floats) -> Floats:
+        inner, u = self._split(X)
+        inner += self.bound_margin * u / (1 + abs(u))
+        np.rint(inner, out=inner, where=self.bound_whole > 0)
+        return np.clip(inner, self.bound_low, self.bound_high, out=X)
+
+    def inverse(self, X: Floats) -> tuple[Floats, Floats]:
+        inner, v = self._split(X)
+        slack = np.maximum(1 - abs(v), 1e-16)  # a value that was rounded onto its bound counts as just inside it
+        inside = ((self.bound_low <= X) & (self.bound_high >= X)).all(axis=1)
+        log_jacobian = np.where(inside, -2 * np.log(slack).sum(axis=1), -np.inf)
+        return inner + self.bound_margin * v / slack, log_jacobian
+
+
+@dataclass(frozen=True, eq=False)
 class Stereographic(Transform):
     """Inverse stereographic projection of dim - 1 coordinates onto the unit sphere in dim columns.
 

@@ -155,7 +155,8 @@ def test_imported_data_scored_labels_and_twins(cli):
         twin = GivenMixture([[0, 0], [9, 9]], np.array([np.eye(2)] * 2), [0.5, 0.5], "twin", origin)
         dpgen.evaluate(dpgen.load(dpgen.write("datasets", mixture=twin, n=40, seed=seed)), KMeans())
     cli("report", "mixture=twin", "file=r.md")
-    assert f"\npython -m dpgen twin data={folder} n=40 algorithm=kmeans seed=0 repeats=2\n" in Path("r.md").read_text()
+    line = f"\npython -m dpgen twin data={folder} truth=dpmm n=40 algorithm=kmeans seed=0 repeats=2\n"
+    assert line in Path("r.md").read_text()
 
 
 MEASURE = """

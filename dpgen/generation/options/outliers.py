@@ -20,6 +20,8 @@ class OutlierShare(Option):
         set_fields(self, outliers=number("outliers", self.outliers, 0, 0.99))
 
     def apply(self, mixture: Mixture, drawing: Drawing) -> Mixture:
+        if mixture.outliers:  # a given mixture brought its own law
+            return replace(mixture, outlier_share=self.outliers)
         spec = drawing.spec
         law = spec.shape.outliers(spec.base, mixture.clusters.means.shape[1], lambda: drawing.typical_rows(self))
         return replace(mixture, outlier_share=self.outliers, outliers=law)

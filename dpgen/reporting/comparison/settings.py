@@ -65,9 +65,8 @@ def varying(many: list[Settings]) -> list[str]:
 def swept_keys(scenarios: list[Settings]) -> list[str]:
     """The size of imported data, and the numbers inside a given mixture, are nobody's choice of a setting."""
     drawn = [scenario for scenario in scenarios if "source" not in scenario]
-    return [
-        key for key in varying(drawn) if key == "mixture.of" or not key.startswith(("mixture.", "scenario", "track"))
-    ]
+    chosen = ("mixture.of", "mixture.truth", "mixture.truth_settings")
+    return [key for key in varying(drawn) if key in chosen or not key.startswith(("mixture.", "scenario", "track"))]
 
 
 def scenario_names(scenarios: list[Settings]) -> list[str]:
