@@ -10,8 +10,10 @@ from dpgen.errors import SpecError
 def assign(config: dict[str, Any], key: str, value: Any) -> None:
     *parents, last = [key] if key == "like.hash" else key.split(".")  # that is a check on like=, and no part of it
     for parent in parents:
-        if parent not in config or (config[parent] is None and parent in (*GROUPS, "mixture")):
+        if parent not in config or (config[parent] is None and parent in (*GROUPS, "mixture", "truth")):
             config[parent] = {}
+        elif parent == "truth" and isinstance(config[parent], str):  # an algorithm's name
+            config[parent] = {"name": config[parent]}
         config = config[parent]
         if parent == "mixture" and not isinstance(config, dict):
             raise SpecError("give mixture=FILE or fields such as mixture.means=, not both")

@@ -27,7 +27,10 @@ def tasks(job: Job) -> list[Task]:
     real = StoredDataset(job.path("data"))
     thread_count(job["workers"])
     check_timeout(job["timeout"])
-    truth_pipeline(real, job["truth"])
+    truth = truth_pipeline(real, job["truth"])
+    if job["algorithm"] is None:
+        job.refuse({"preprocess"}, "is for algorithm=; the steps before truth's algorithm are truth.preprocess=")
+        job.refuse(() if truth else {"timeout"}, "has no effect, since no algorithm is run")
     if job["n"] is not None:
         whole("n", job["n"], high=MAX_ROWS)
     seeds = seeds_from(job["seed"], job["repeats"])

@@ -105,7 +105,8 @@ def _fit(rows: _Rows, count: int, rng: Generator) -> Floats:
 
 def _kmeans(X: Floats, count: int, rng: Generator) -> Floats:
     """One-hot. A library's checks of its input would take longer than these few steps on a small class."""
-    centres, squares = [], np.full(len(X), 1e100)
+    centres: list[Floats] = []
+    squares = np.full(len(X), 1e100)
     while len(centres) < count and squares.any():
         centres.append(X[np.searchsorted(squares.cumsum(), rng.random() * squares.sum() * (1 - 1e-12))])
         squares = np.minimum(squares, ((X - centres[-1]) ** 2).sum(axis=1))
