@@ -60,10 +60,12 @@ from .reporting.pictures import animate as animate
 from .reporting.pictures import gallery as gallery
 from .reporting.pictures import plot as plot
 from .reporting.report import report as report
+from .reporting.study_report import study as study
 from .storage.reading import load as load
 from .storage.verifying import verify as verify
 from .storage.writing import write as write
+from .studies.inventory import runs as runs
+from .studies.study import benchmark as benchmark
 from .studies.suite import suite as suite
-from .studies.sweep import benchmark as benchmark
 
 __version__: str

@@ -15,7 +15,7 @@ from dpgen.evaluation.scores import Scores, all_scores
 from dpgen.evaluation.scoring import score_answer
 from dpgen.evaluation.versions import split_superseded
 from dpgen.storage.reading import StoredDataset
-from dpgen.storage.runs import LABELS, RECORD, dataset_folders, read_labels, read_run, run_folders, write_run
+from dpgen.storage.runs import LABELS, RECORD, RUNS, dataset_folders, read_labels, read_run, run_folders, write_run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,16 +92,21 @@ def _from_format_1(record: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def stored_runs(root: Path) -> tuple[list[Run], list[str]]:
     """Every run under a folder of datasets, or of one dataset; and why each unreadable one was skipped."""
-    runs, skipped = [], []
+    folders, skipped = runs_with_folders(root, RUNS)
+    return list(folders), skipped
+
+
+def runs_with_folders(root: Path, under: str) -> tuple[dict[Run, Path], list[str]]:
+    runs, skipped = {}, []
     for dataset in dataset_folders(root):
         try:
             data = StoredDataset(dataset)
         except SpecError as error:
-            skipped += [str(error)] if run_folders(dataset) else []
+            skipped += [str(error)] if run_folders(dataset, under) else []
             continue
-        for folder in run_folders(dataset):
+        for folder in run_folders(dataset, under):
             try:
-                runs.append(load_run(data, folder))
+                runs[load_run(data, folder)] = folder
             except SpecError as error:
                 skipped.append(str(error))
     return runs, skipped

@@ -76,10 +76,7 @@ def run_stored(
 ) -> Run:
     """Only code that cannot be pickled is fitted in this process, and then not if ``isolate`` forbids it."""
     data.require_unchanged()
-    record, seed = pipeline.record, _seed(data, seed)
-    threads = _threads(data, workers) if workers and data.n * data.dim > SMALL_FIT else None
-    under = TRIALS if pipeline.is_trial else RUNS
-    folder = run_folder(data.folder, record.name, [record.identity, seed, threads], record.depends_on, under)
+    folder = _folder(data, pipeline, seed, workers)
     earlier = _finished_run(data, folder)
     is_current = earlier is not None and _is_current(earlier, pipeline)
     if earlier and is_current and _suits(earlier, timeout, workers):
@@ -91,6 +88,21 @@ def run_stored(
         changed = labels is not None and not np.array_equal(labels, _stored_labels(folder))
         run = replace(run, changed_at=pipeline.created if changed else earlier.changed_at)
     return save_run(folder, run, labels)
+
+
+def reusable_run(
+    data: StoredDataset, pipeline: Pipeline, seed: int | None, timeout: float | None, workers: int | None
+) -> Run | None:
+    """The run that ``run_stored`` would return without a fit."""
+    run = _finished_run(data, _folder(data, pipeline, seed, workers))
+    return run if run and _is_current(run, pipeline) and _suits(run, timeout, workers) else None
+
+
+def _folder(data: StoredDataset, pipeline: Pipeline, seed: int | None, workers: int | None) -> Path:
+    record, seed = pipeline.record, _seed(data, seed)
+    threads = _threads(data, workers) if workers and data.n * data.dim > SMALL_FIT else None
+    under = TRIALS if pipeline.is_trial else RUNS
+    return run_folder(data.folder, record.name, [record.identity, seed, threads], record.depends_on, under)
 
 
 def _finished_run(data: StoredDataset, folder: Path) -> Run | None:

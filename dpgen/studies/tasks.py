@@ -11,12 +11,12 @@ from typing import Protocol, TypeVar
 from dpgen.evaluation.isolation import stop_servers
 from dpgen.evaluation.pipeline import Pipeline
 from dpgen.evaluation.records import Run
-from dpgen.evaluation.runner import SMALL_FIT, run_stored
+from dpgen.evaluation.runner import SMALL_FIT, reusable_run, run_stored
 from dpgen.generation.spec import Spec
 from dpgen.machine import core_count, limited_threads, memory_shortfall
 from dpgen.storage.points import Progress
 from dpgen.storage.reading import StoredDataset
-from dpgen.storage.writing import write_shard, write_spec
+from dpgen.storage.writing import folder_name, write_shard, write_spec
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")
@@ -45,6 +45,10 @@ class ToGenerate:
     @property
     def shape(self) -> tuple[int, int]:
         return self.spec.n, self.spec.columns
+
+    @property
+    def folder(self) -> Path:
+        return self.out.expanduser() / folder_name(self.spec.describe())
 
     def open(self, workers: int | None, progress: Progress | None = None) -> StoredDataset:
         if self.shards is not None:
@@ -80,6 +84,12 @@ class RunTask:
         data = self.dataset.open(self.workers)
         run = run_stored(data, self.pipeline, self.seed, self.timeout, self.workers)
         return replace(run, scenario=self.scenario, track=self.track)
+
+    def stored(self) -> Run | None:
+        """The run that would be reused. Nothing is written."""
+        if not (isinstance(self.dataset, ToGenerate | ToLoad) and self.dataset.folder.exists()):
+            return None
+        return reusable_run(StoredDataset(self.dataset.folder), self.pipeline, self.seed, self.timeout, self.workers)
 
     @property
     def at_once(self) -> int:

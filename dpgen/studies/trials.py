@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,13 @@ DRAWS_PER_TRIAL = 20
 Shape = tuple[int, int]
 
 
+class _Trial(NamedTuple):
+    score: float
+    """0 for a fit that failed, as in a report."""
+    dataset: str
+    k_true: int
+
+
 class Tuner:
     """One algorithm's trials on some datasets. Each trial is run once, when a tuned task first needs it."""
 
@@ -31,7 +38,7 @@ class Tuner:
         self.pipeline, self.search, self.datasets, self.seeds = pipeline, search, datasets, tuple(seeds)
         self._draws: dict[Shape, list[dict[str, Any]]] = {}
         self._pipelines: dict[str, Pipeline] = {}
-        self._runs: dict[tuple[int, int], tuple[float, str, int]] = {}
+        self._runs: dict[tuple[int, int], _Trial] = {}
 
     def task(self, default: RunTask, among: Sequence[int] | None = None) -> "TunedTask":
         """The tuned counterpart of a task. ``among`` picks the datasets to tune on; all of them when unset."""
@@ -80,10 +87,10 @@ class Tuner:
         if keys := self.trial_keys(task.among):
             self._run_trials([key for key in keys if key not in self._runs], task)
             # ARI is 0 or 1 on a dataset of one cluster, and would drown the others.
-            used = [index for index in task.among if self._runs[0, index][2] > 1] or task.among
-            means = np.array([[self._runs[trial, index][0] for index in used] for trial in self.trials]).mean(axis=1)
+            used = [index for index in task.among if self._runs[0, index].k_true > 1] or task.among
+            means = np.array([[self._runs[trial, index].score for index in used] for trial in self.trials]).mean(axis=1)
             curve, best = np.maximum.accumulate(means), self.trials[int(means.argmax())]
-            names = [self._runs[0, index][1] for index in used]
+            names = [self._runs[0, index].dataset for index in used]
         space = described(space_of(self.pipeline, *shape))
         tuning = Tuning(
             parameters=plain(self._drawn(shape)[best]),
@@ -107,8 +114,19 @@ class Tuner:
         random.Random().shuffle(keys)
         tasks = sorted(((self.trial_task(key, like), key) for key in keys), key=lambda pair: pair[0].at_once)
         for (_, key), run in zip(tasks, run_tasks(task for task, _ in tasks), strict=True):
-            assert run.dataset.folder
-            self._runs[key] = run.scores[self.search.metric] or 0, run.dataset.folder.name, run.dataset.k_true or 0
+            self._keep(key, run)
+
+    def has_stored_trials(self, task: "TunedTask") -> bool:
+        for key in self.trial_keys(task.among):
+            if key not in self._runs:
+                if not (run := self.trial_task(key, task).stored()):
+                    return False
+                self._keep(key, run)
+        return True
+
+    def _keep(self, key: tuple[int, int], run: Run) -> None:
+        assert run.dataset.folder
+        self._runs[key] = _Trial(run.scores[self.search.metric] or 0, run.dataset.folder.name, run.dataset.k_true or 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +136,10 @@ class TunedTask(RunTask):
 
     def run(self) -> Run:
         return RunTask.run(replace(self, pipeline=self.tuner.tuned(self)))
+
+    def stored(self) -> Run | None:
+        is_chosen = self.tuner.has_stored_trials(self)
+        return RunTask.stored(replace(self, pipeline=self.tuner.tuned(self))) if is_chosen else None
 
     @property
     def at_once(self) -> int:
