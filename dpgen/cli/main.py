@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -86,6 +87,8 @@ def _execute(options: argparse.Namespace) -> int:
 
 def _run(invocation: "Invocation") -> int:
     from dpgen.checks import flag
+    from dpgen.cli.commands import Summary
+    from dpgen.cli.job import Job, Outcome, Task
     from dpgen.cli.sweep import run_jobs
     from dpgen.machine import environment, held_to, thread_count
 
@@ -93,19 +96,30 @@ def _run(invocation: "Invocation") -> int:
     launcher, variables = invocation.settings()
     as_json = flag("json", jobs[0]["json"])
     limits = [thread_count(job["workers"]) for job in jobs if job["workers"] is not None]
-    with environment(variables), held_to(max(limits) if len(limits) == len(jobs) else None):
+    outcomes: list[Outcome] = []
+    stdout = sys.stdout
+
+    def execute(jobs: list[Job], tasks_of: Callable[[Job], list[Task]]) -> list[Outcome]:
+        for outcome in run_jobs(jobs, tasks_of, launcher, variables):
+            outcomes.append(outcome)
+            if as_json:
+                write_line(json.dumps(outcome.row, allow_nan=False), stdout)
+        return sorted(outcomes, key=lambda outcome: outcome.job.index)
+
+    with (
+        environment(variables),
+        held_to(max(limits) if len(limits) == len(jobs) else None),
+        redirect_stdout(sys.stderr if as_json else stdout),  # a user's own code may print
+    ):
         command = importlib.import_module(f"dpgen.cli.commands.{invocation.composer.command}")
-        if hasattr(command, "split"):
-            jobs = [part for job in jobs for part in command.split(job)]
-        outcomes, stdout = [], sys.stdout
-        with redirect_stdout(sys.stderr if as_json else stdout):  # a user's own code may print
-            tasks_of = command.planner(jobs) if hasattr(command, "planner") else command.tasks
-            for outcome in run_jobs(jobs, tasks_of, launcher, variables):
-                outcomes.append(outcome)
-                if as_json:
-                    write_line(json.dumps(outcome.row, allow_nan=False), stdout)
-        if not as_json and (text := command.show(sorted(outcomes, key=lambda outcome: outcome.job.index))):
-            write_line(text, stdout)
+        if hasattr(command, "conduct"):
+            summary = command.conduct(jobs, execute)
+        else:
+            jobs = [part for job in jobs for part in command.split(job)] if hasattr(command, "split") else jobs
+            done = execute(jobs, command.planner(jobs) if hasattr(command, "planner") else command.tasks)
+            summary = Summary("" if as_json else command.show(done))
+    if text := (summary.row and json.dumps(summary.row)) if as_json else summary.text:
+        write_line(text, stdout)
     return int(any(outcome.row.get("status") in ("failed", "timeout") for outcome in outcomes))
 
 

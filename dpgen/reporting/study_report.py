@@ -56,9 +56,7 @@ class StudyReport:
 
     def write(self, runs: Sequence[Run]) -> Leaderboard:
         """The current folder must be the study's."""
-        focused = [run for run in runs if run.algorithm.untuned_identity == self.focus]
-        focus = max(focused, key=lambda run: run.tuning is not None).algorithm.identity if focused else None
-        board, folder = Leaderboard(runs, self.metrics, focus=focus), self.file.report_folder
+        board, folder = Leaderboard(runs, self.metrics, focus=self.focus), self.file.report_folder
         commands = [
             shlex.join(["python", "-m", "dpgen", "study", f"file={self.file.path.name}"]),
             "# Or on another machine, with the same version of every package:",
@@ -78,12 +76,10 @@ class StudyReport:
 
 
 def _focus(name: str, study: Study) -> str:
-    """The identity of the one algorithm so named. Where it is tuned, the tuned one is in focus."""
-    one_of("focus", name, {pipeline.record.name for pipeline in study.pipelines})
-    named = {pipeline.record.identity for pipeline in study.pipelines if pipeline.record.name == name}
-    if len(named) > 1:
-        raise SpecError(f"focus={name} could mean any of {len(named)} settings; list one of them under its own name")
-    return named.pop()
+    names = [pipeline.record.name for pipeline in study.pipelines]
+    if (count := names.count(one_of("focus", name, set(names)))) > 1:
+        raise SpecError(f"focus={name} could mean any of {count} settings; list one of them under its own name")
+    return name
 
 
 def _publish(draft: Path, folder: Path) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from dpgen.checks import one_of
 from dpgen.errors import SpecError
+from dpgen.fingerprint import is_installed
 from dpgen.generation.mixture_file import read_yaml
 from dpgen.studies.study import Study
 
@@ -44,11 +45,22 @@ class StudyFile:
     def at_its_folder(self) -> Iterator[None]:
         """Where its modules, scripts and data are found, from whichever folder it was started."""
         sys.path.insert(0, folder := str(self.path.parent))
+        loaded = set(sys.modules)
         try:
             with contextlib.chdir(folder):
                 yield
         finally:
             sys.path.remove(folder)
+            # The next study may have a module of the same name, or an edit of this one.
+            for name in sys.modules.keys() - loaded:
+                source = vars(sys.modules[name]).get("__file__") if sys.modules[name] else None
+                if (
+                    source
+                    and Path(source).is_relative_to(folder)
+                    and not is_installed(source)
+                    and name.partition(".")[0] != "dpgen"
+                ):
+                    del sys.modules[name]
 
     def study(self, out: Path | None = None, workers: int | None = None) -> Study:
         """``out`` stands in place of the file's own. Call it ``at_its_folder``."""

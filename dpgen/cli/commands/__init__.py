@@ -3,12 +3,26 @@
 ``tasks(job)`` checks the input and returns the work, without writing anything;
 ``show(outcomes)`` is the text for a person, where ``json=true`` prints the rows instead.
 A third, ``split(job)``, may first cut a job into several. Where jobs share work, ``planner(jobs)`` stands in
-place of ``tasks``, and returns that function.
+place of ``tasks``, and returns that function. A command with work of its own around the jobs has only
+``conduct(jobs, execute)``, which returns a ``Summary``.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from dpgen.cli.job import Outcome, Row
+from dpgen.cli.job import Job, Outcome, Row, Task
+
+Execute = Callable[[list[Job], Callable[[Job], list[Task]]], list[Outcome]]
+"""Runs the tasks of some jobs, wherever the launcher says, and returns their outcomes in the jobs' order."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a command prints last."""
+
+    text: str
+    row: Row | None = None
+    """With ``json=true``, in place of the text."""
 
 
 def lines(outcomes: list[Outcome], describe: Callable[[Row], str]) -> str:
