@@ -63,7 +63,7 @@ def _grouped(tasks: list[RunTask]) -> list[list[RunTask]]:
         if isinstance(task, TunedTask):
             return task.tuner
         plan = task.dataset
-        return task.pipeline, repr(plan.spec.describe() | {"seed": None}) if isinstance(plan, ToGenerate) else plan
+        return task.pipeline, repr(plan.spec.describe() | {"seed": None} if isinstance(plan, ToGenerate) else plan)
 
     groups = defaultdict(list)
     for task in tasks:
