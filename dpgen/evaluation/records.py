@@ -69,6 +69,8 @@ class Tuning:
     """The best mean score on those after each trial. It ends before the budget if every setting has been tried."""
     space: Mapping[str, Any] = field(default_factory=dict)
     """What the trials were drawn from, at this dataset's size."""
+    unfinished: int = 0
+    """How many of the trials' fits failed, timed out or were skipped. Each counted as 0."""
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Tuning":

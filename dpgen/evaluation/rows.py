@@ -54,12 +54,17 @@ def row_of(run: Run) -> Row:
         "parameters": dict(algorithm.parameters),
         "arguments": algorithm.arguments,
         "search": algorithm.search and dict(vars(algorithm.search)),
-        "tuning": tuning and {"datasets": list(tuning.datasets), "curve": list(tuning.curve), "space": tuning.space},
+        "tuning": tuning and _history(tuning),
         "packages": algorithm.packages,
         "depends_on": dict(algorithm.depends_on),
         "unseen": algorithm.unseen,
         "spec": dict(run.dataset.origin.spec),
     }
+
+
+def _history(tuning: Tuning) -> Row:
+    lists = {"datasets": list(tuning.datasets), "curve": list(tuning.curve)}
+    return lists | {"space": tuning.space, "unfinished": tuning.unfinished}
 
 
 def empty_row() -> Row:

@@ -26,6 +26,7 @@ from dpgen.studies.tasks import run_tasks
 if TYPE_CHECKING:
     import pandas as pd
 
+TABLES = ("leaderboard", "scenarios", "pairs", "tuning", "settings")
 WRITTEN = ".written.json"
 """The files that the last report wrote. Only those are ever replaced or removed."""
 
@@ -64,11 +65,14 @@ class StudyReport:
         ]
         with scratch(folder.parent) as draft:
             write_report(draft / "report.html", board, commands)
-            if board.ranking.matrix.datasets:  # else each has one cluster, and there are no means
-                for name in ("leaderboard", "scenarios"):
+            for name in TABLES:
+                try:
                     table = board.table(name, spread=self.form.spread, digits=self.form.digits)
-                    for suffix in (".tex", ".md", ".csv"):
-                        write_table(draft / f"{name}{suffix}", table)
+                except SpecError:  # these runs give no such table: nothing was tuned, say
+                    continue
+                for suffix in (".tex", ".md", ".csv"):
+                    write_table(draft / f"{name}{suffix}", table)
+            if board.figures:
                 write_figures(draft / "figures", board, self.figure_format)
             write_bundle(draft, self.file, runs)
             _publish(draft, folder)

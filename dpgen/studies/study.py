@@ -146,10 +146,10 @@ def benchmark(
 ) -> "pd.DataFrame":
     """Run every algorithm on every dataset, and return the runs as ``load_results`` would.
 
-    ``datasets`` is a dict of dataset keys, whose lists are swept; a ``Dataset``; the folder of a dataset, or of
-    several; or a list of those. ``algorithms`` is what ``evaluate`` takes, a list of such, or a dict from the names
-    that tables are to show. ``repeats`` counts seeds: the dataset's, or the algorithm's where the data are given.
-    All is stored under ``out``, and what is stored already is not run again.
+    ``datasets`` is a dict of dataset keys, whose lists are swept; a ``Dataset``; ``Twins``; the folder of a dataset,
+    or of several; or a list of those. ``algorithms`` is what ``evaluate`` takes, a list of such, or a dict from the
+    names that tables are to show. ``repeats`` counts seeds: the dataset's, or the algorithm's where the data are
+    given. All is stored under ``out``, and what is stored already is not run again.
 
     ``tune`` adds a tuned run beside each default one, from so many trials on other seeds, or on the other datasets.
     """

@@ -14,6 +14,7 @@ from dpgen.checks import one_of, whole
 from dpgen.errors import SpecError
 from dpgen.evaluation.algorithms.command import Command
 from dpgen.evaluation.pipeline import Pipeline, as_pipeline
+from dpgen.evaluation.twins import Twins
 from dpgen.generation.dataset import Dataset
 from dpgen.generation.spec import flat_keys, make_spec, spec_defaults
 from dpgen.storage.reading import StoredDataset
@@ -71,10 +72,13 @@ class Source:
     def of(cls, entry: Any, seeds: Any, out: Path) -> "Source":
         if isinstance(entry, Dataset):
             return cls(_checked(seeds), stored=(entry,))
+        if isinstance(entry, Twins):
+            entry = entry.options()
         if isinstance(entry, str | PathLike):
             entry = {"data": entry}
         if not isinstance(entry, Mapping):
-            raise SpecError(f"datasets must be dicts of dataset keys, Datasets or folders, got {type(entry).__name__}")
+            kind = type(entry).__name__
+            raise SpecError(f"datasets must be dicts of dataset keys, Datasets, Twins or folders, got {kind}")
         keys = {str(key): value for key, value in entry.items()}
         seeds = _checked(keys.pop("seeds", seeds))
         if "data" in keys:

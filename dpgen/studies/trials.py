@@ -27,6 +27,7 @@ class _Trial(NamedTuple):
     """0 for a fit that failed, as in a report."""
     dataset: str
     k_true: int
+    fault: str | None
 
 
 class Tuner:
@@ -98,6 +99,7 @@ class Tuner:
             datasets=tuple(names),
             curve=tuple(curve.tolist()),
             space=space,
+            unfinished=sum(self._runs[key].fault is not None for key in keys),
         )
         start = replace(self.pipeline.record, search=replace(self.search, space=self._given_space))
         return replace(self._pipeline(best, shape), is_trial=False, tuning=tuning, tuned_from=start)
@@ -115,6 +117,10 @@ class Tuner:
         tasks = sorted(((self.trial_task(key, like), key) for key in keys), key=lambda pair: pair[0].at_once)
         for (_, key), run in zip(tasks, run_tasks(task for task, _ in tasks), strict=True):
             self._keep(key, run)
+        # A baseline whose trials fail has had less tuning than the others, which its score would not show.
+        if faults := [fault for key in sorted(keys) if (fault := self._runs[key].fault)]:
+            count = f"{len(faults):,} of {len(keys):,} tuning fits of {self.pipeline.record.name}"
+            warnings.warn(f"{count} gave no answer, and count as 0. The first: {faults[0]}", stacklevel=2)
 
     def has_stored_trials(self, task: "TunedTask") -> bool:
         for key in self.trial_keys(task.among):
@@ -126,7 +132,8 @@ class Tuner:
 
     def _keep(self, key: tuple[int, int], run: Run) -> None:
         assert run.dataset.folder
-        self._runs[key] = _Trial(run.scores[self.search.metric] or 0, run.dataset.folder.name, run.dataset.k_true or 0)
+        score, fault = run.scores[self.search.metric] or 0, None if run.ok else f"{run.fit.status}: {run.fit.reason}"
+        self._runs[key] = _Trial(score, run.dataset.folder.name, run.dataset.k_true or 0, fault)
 
 
 @dataclass(frozen=True, kw_only=True)

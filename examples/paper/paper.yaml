@@ -23,7 +23,6 @@ algorithms:  # each under the name that the tables show
       models: [all, EII, VII, EEE, VVV]
       shrinkage: [0, 0.01, 0.1]
     version: 1  # dpgen cannot see R's packages, so raise this when you upgrade them
-preprocess: [standardize]
 
 tune: 10  # trials for each algorithm and scenario, on seeds that are never reported
 timeout: 60

@@ -127,7 +127,7 @@ def test_the_rerun_names_what_differs(tmp_path, capsys):
         ({"algorithms": {"Ours": {"_target_": "own.Halves", "att": 1}}}, "Did you mean 'algorithm.at'"),
         ({"algorithms": {"Ours": {"_target_": "own.Halves", "search_space": {"att": [1]}}}}, "search_space.at'"),
         ({"algorithms": {"Ours": {"_target_": "own.Halves", "at": [1, 2]}}}, "could mean any of 2"),
-        ({"focus": "Our"}, "Did you mean 'Ours'"),
+        ({"focus": "Our"}, "Choose from: Cut, Ours"),
         ({"metric": "arii"}, "Did you mean 'ari'"),
         ({"spread": "se"}, "spread"),
         ({"include": "absent.R"}, "there is no file"),

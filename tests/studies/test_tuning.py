@@ -142,6 +142,13 @@ def test_draws_follow_their_distributions():
     assert set(drawn.c) == {1, 2, 3} and abs(drawn.corr().to_numpy() - np.eye(3)).max() < 0.08
 
 
+def test_trials_that_fail_are_counted_and_named(tmp_path):
+    method = {"_target_": linked, "search_space": {"eps": ["wide", 3]}}
+    with pytest.warns(UserWarning, match="1 of 3 tuning fits of linked gave no answer"):
+        tuned = dpgen.benchmark(BLOBS, method, tune={"trials": 3, "seeds": 1}, out=tmp_path).iloc[1]
+    assert tuned.tuned == {"eps": 3} and tuned.tuning["unfinished"] == 1
+
+
 def test_an_estimator_object_declares_its_space(tmp_path):
     model = DBSCAN(eps=1e-3)
     model.search_space = lambda n, dim: {"eps": [dim + 1]}
