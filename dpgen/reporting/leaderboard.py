@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -81,11 +81,13 @@ class Leaderboard:
         if not table.rows:
             needs = "two algorithms that can be compared" if name == "pairs" else "runs that were made with tune="
             raise SpecError(f"table={name} needs {needs}")
-        return PaperTable(name, table)
+        # It stands alone, so its caption must say what the report says elsewhere.
+        context = [*prose.legend(ranking.matrix), *prose.twins(ranking), *prose.unequal_tuning(ranking)]
+        return PaperTable(name, replace(table, caption=" ".join([table.caption, *context])))
 
-    def limits(self) -> list[str]:
-        """What was left out, and whatever else limits the ranking."""
-        return [*prose.limits(self.ranking), *self.notes]
+    def omissions(self) -> list[str]:
+        """Sentences on the runs that were left out or are outdated."""
+        return [*prose.omissions(self.ranking), *self.notes]
 
     def summary(self) -> list[Block]:
         return contents.summary(self.ranking, self.metrics, self.notes)

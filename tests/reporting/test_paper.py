@@ -36,7 +36,7 @@ def test_each_metric_has_its_own_best_and_leaves_out_whom_it_cannot_rank():
 
 
 def test_a_table_without_marks_says_why():
-    assert "with so few seeds none could be" in Leaderboard(runs_of(SCORES[..., :3])).table().block.caption
+    assert "too few seeds for a test to pass" in Leaderboard(runs_of(SCORES[..., :3])).table().block.caption
     assert "from the best is significant." in Leaderboard(runs_of(SCORES[1:3])).table().block.caption
 
 

@@ -28,7 +28,7 @@ def _report(job: Job) -> list[Row]:
         write_report(file, board, command_lines(board.runs, job.path("out"), keys))
     shown = board.table(job["table"], spread=job["spread"], digits=job["digits"]) if job["table"] else board
     if not job["json"]:
-        remarks = board.limits() if job["table"] else []
+        remarks = board.omissions() if job["table"] else []
         written = [f"{name}: {path}" for name, path in (("report", file), ("figures", job["figures"])) if path]
         return [{"text": "\n\n".join(filter(None, [repr(shown), "\n".join(remarks), "\n".join(written)]))}]
     common = dict.fromkeys(["dataset", "n", "dim", "k_true"]) | {"file": str(file) if file else None}

@@ -33,7 +33,7 @@ STYLE: Any = {
     "pdf.fonttype": 42,
 }
 """In force while charts are built, and while they are saved."""
-MOST_DRAWN = 20
+MOST_DRAWN = 30
 MARKERS = "osD^vP<X>p*hd"
 OPTIMAL: dict[str, Any] = {"color": INK, "linestyle": "--", "linewidth": 1}
 PANELS_IN_A_ROW = 5
@@ -123,10 +123,11 @@ def shade(
     """A heat map, with a text in each cell."""
     image = ax.imshow(values, "Blues", aspect="auto", origin=origin, vmin=low, vmax=high, interpolation="none")
     ax.set_facecolor(NOISE)
+    size = 8 if max(len(text) for row in texts for text in row) < 6 else 6.5
     for (i, j), value in np.ndenumerate(values):
         if texts[i][j]:
             ink = "white" if value - low > 0.6 * (high - low) else INK
-            ax.text(j, i, texts[i][j], ha="center", va="center", size=8, color=ink, in_layout=False)
+            ax.text(j, i, texts[i][j], ha="center", va="center", size=size, color=ink, in_layout=False)
     return image
 
 

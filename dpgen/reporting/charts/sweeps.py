@@ -108,7 +108,7 @@ class SweptKey:
         ax.plot(x, mean, linestyle="-" if self.is_numeric else "", **look)
         for place in np.flatnonzero(stopped > 0):
             arrow = {"arrowstyle": "<-", "color": colour}
-            ax.annotate("", (x[place], mean[place]), (0, 16), textcoords="offset points", arrowprops=arrow)
+            ax.annotate("", (x[place], mean[place]), (0, 13), textcoords="offset points", arrowprops=arrow)
 
 
 def dataset_keys(matrix: ScoreMatrix) -> dict[str, SweptKey]:
@@ -189,7 +189,7 @@ def _by_setting(ranking: Ranking, key: SweptKey) -> Figure:
             ax.hlines(optimal, key.places - 0.4, key.places + 0.4, label=label, **OPTIMAL)
         key.frame(ax, 48 if overlaid else 16)
         if matrix.metric.name in COSTS and np.nanmin(points[0]) > 0:
-            ax.set(yscale="log", ylim=(np.nanmin(points[0]) / 2, np.nanmax(points[0]) * 3))
+            ax.set(yscale="log", ylim=(np.nanmin(points[0]) / 2, np.nanmax(points[0]) * (20 if points[3].any() else 2)))
             plain_log_ticks(ax.yaxis)
     return add_legend(figure, axes[0])
 

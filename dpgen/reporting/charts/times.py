@@ -92,12 +92,13 @@ def _against_size(ranking: Ranking, key: str, by_size: dict[int, list[Run]]) -> 
         }
         if not points:
             continue
-        ax.plot(list(points), [time.seconds for time in points.values()], color=look["color"], linewidth=1.2)
         measured = [size for size, time in points.items() if not time.lower_bound and times[size].threads == threads]
+        for sizes, style in ((list(points), ":"), (measured, "-")):
+            ax.plot(sizes, [points[size].seconds for size in sizes], style, color=look["color"], linewidth=1.2)
         for size, time in points.items():
             marker, face = "^" if time.lower_bound else "o", look["color"] if size in measured else "white"
             ax.plot(size, time.seconds, marker, color=look["color"], markerfacecolor=face, markersize=4.5)
-        fitted = slope(list(measured), [points[size].seconds for size in measured])
+        fitted = slope(measured, [points[size].seconds for size in measured])
         label = name_of(algorithm, 26) + ("" if fitted is None else f", slope {fitted:z.2f}")
         ends.append((max(points), points[max(points)].seconds, label, look["color"]))
     ax.set(xscale="log", yscale="log")

@@ -74,7 +74,11 @@ def _comparisons(ranking: Ranking, column: int, pairs: list[Pair]) -> Iterator[s
         rivals[(forms | either)[pair.finding]].append(rival.label)
     counts = [pair.seeds_needed for pair in pairs if pair.seeds_needed] or [0]
     needed = " to ".join(map(str, sorted({min(counts), max(counts)})))
-    return (form.format(listed(names), needed=needed) for form, names in rivals.items() if names)
+    for form, names in rivals.items():
+        if names:
+            yield form.format(
+                f"the {len(names)} others" if len(names) == len(pairs) > 3 else listed(names), needed=needed
+            )
 
 
 def counting_rule(metric: Metric) -> str:
@@ -147,7 +151,11 @@ def unequal_tuning(ranking: Ranking) -> Iterator[str]:
 
 def limits(ranking: Ranking) -> Iterator[str]:
     """What a reader must know before trusting the finding."""
-    yield from (*twins(ranking), *unequal_tuning(ranking), *unshared(ranking), *ranking.left_out)
+    yield from (*twins(ranking), *unequal_tuning(ranking), *omissions(ranking))
+
+
+def omissions(ranking: Ranking) -> Iterator[str]:
+    yield from (*unshared(ranking), *ranking.left_out)
     if stale := [each.label for _, each in ranking.ranked if each.identity in ranking.outdated]:
         yield f"Outdated, since a newer run under another name shows that the code has changed: {listed(stale)}."
 

@@ -104,11 +104,11 @@ def _table(ranking: Ranking, parts: dict[str, Ranking], form: CellFormat, subjec
         if algorithm.identity in column
     ]
     texts = "".join(cell.text for row in grid for cell in row)
-    caption = " ".join([subject, *_key(ranking, list(parts.values()), texts, noun or "metric")])
+    caption = " ".join([subject, *_key(ranking, parts, texts, noun or "metric")])
     return TextTable([corner, *across], rows, "l" + "r" * len(across), bold, caption=caption, records=records)
 
 
-def _key(ranking: Ranking, parts: list[Ranking], cells: str, noun: str) -> list[str]:
+def _key(ranking: Ranking, parts: dict[str, Ranking], cells: str, noun: str) -> list[str]:
     apart = len(ranking.groups) > 1
     sentences = [
         "The best of those that find K, and of those given K, are in bold." if apart else "The best is in bold."
@@ -119,12 +119,14 @@ def _key(ranking: Ranking, parts: list[Ranking], cells: str, noun: str) -> list[
         tests = "Wilcoxon signed-rank and paired t-tests at the 5% level"
         sentences.append(f"{'; '.join(used)} ({tests}, with Holm's correction within each {noun}).")
     elif ranking.verdicts.pairs:
-        where = " in each scenario" if noun == "scenario" else ""
-        too_few = all(len(part.verdicts.units) < part.verdicts.fewest for part in parts)
-        reason = f", and with so few {ranking.matrix.block_noun}s{where} none could be" if too_few else ""
-        sentences.append(f"No difference from {subject} is significant{reason}.")
+        sentences.append(f"No difference from {subject} is significant.")
+    tested = {name: part.verdicts for name, part in parts.items() if part.verdicts.pairs}
+    if too_few := [name for name, verdicts in tested.items() if len(verdicts.units) < verdicts.fewest]:
+        everywhere = "" if noun == "metric" else f" in any {noun}"
+        where = everywhere if len(too_few) == len(tested) else f" in {listed(too_few)}"
+        sentences.append(f"There are too few {ranking.matrix.block_noun}s for a test to pass{where}.")
     if AT_LEAST in cells:
         sentences.append(f"{AT_LEAST} a lower bound, since runs met their time limit.")
     if any(map(ranking.matrix.unfinished, ranking.matrix.algorithms)):
         sentences.append(prose.counting_rule(ranking.metric))
-    return [*sentences, *prose.legend(ranking.matrix), *prose.twins(ranking), *prose.unequal_tuning(ranking)]
+    return sentences

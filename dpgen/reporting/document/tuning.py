@@ -9,7 +9,6 @@ import numpy as np
 from dpgen.reporting.comparison.metrics import metric_named
 from dpgen.reporting.comparison.ranking import Ranking, defined
 from dpgen.reporting.comparison.settings import as_json, shown, stem_of
-from dpgen.reporting.document import prose
 from dpgen.reporting.document.blocks import BETTER, WORSE, TextTable
 from dpgen.reporting.document.results import SPREADS, CellFormat
 from dpgen.reporting.wording import counted, listed
@@ -36,11 +35,10 @@ def tuning_table(ranking: Ranking, form: CellFormat) -> TextTable:
         default, tuned = (ranking.summaries.get(key, {}).get("mean") for key in keys)
         numbers = dict(zip(("gain", "low", "high"), values, strict=True))
         records.append({"name": algorithm.name, "metric": metric.name, "default": default, "tuned": tuned} | numbers)
-    subject = (
+    caption = (
         f"Mean {metric.title}{SPREADS[form.spread]}, at the default settings and after tuning on other data. "
         "The gain is paired by dataset, and has its 95% confidence interval."
     )
-    caption = " ".join([subject, *prose.legend(matrix), *prose.twins(ranking)])
     return TextTable(["algorithm", "default", "tuned", "gain"], rows, "lrrr", caption=caption, records=records)
 
 
