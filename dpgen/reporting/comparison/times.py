@@ -56,6 +56,6 @@ def _median(cells: list[list[Run]]) -> Time:
     return Time(least, most > least)
 
 
-def slope(sizes: list[float], seconds: list[float]) -> float | None:
+def slope(sizes: list[int], seconds: list[float]) -> float | None:
     """The least-squares slope on log-log axes: 1 if time grows in proportion to size, and 2 if as its square."""
     return float(np.polyfit(np.log(sizes), np.log(seconds), 1)[0]) if len(sizes) > 1 else None
