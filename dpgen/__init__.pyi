@@ -4,7 +4,7 @@ from .evaluation.algorithms import Algorithm as Algorithm
 from .evaluation.algorithms import Fit as Fit
 from .evaluation.algorithms import Given as Given
 from .evaluation.algorithms.bgm import BGM as BGM
-from .evaluation.algorithms.bgm import DefaultBGM as DefaultBGM
+from .evaluation.algorithms.bgm_default import DefaultBGM as DefaultBGM
 from .evaluation.algorithms.builtin import Builtin as Builtin
 from .evaluation.algorithms.command import Command as Command
 from .evaluation.label_files import score_file as score_file
@@ -60,10 +60,12 @@ from .reporting.pictures import animate as animate
 from .reporting.pictures import gallery as gallery
 from .reporting.pictures import plot as plot
 from .reporting.report import report as report
+from .reporting.study_report import study as study
 from .storage.reading import load as load
 from .storage.verifying import verify as verify
 from .storage.writing import write as write
+from .studies.inventory import runs as runs
+from .studies.study import benchmark as benchmark
 from .studies.suite import suite as suite
-from .studies.sweep import benchmark as benchmark
 
 __version__: str

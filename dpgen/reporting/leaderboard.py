@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -40,7 +40,7 @@ class Leaderboard:
         notes: Iterable[str] = (),
     ) -> None:
         self.metrics, self.notes = metric_names(metric), list(notes)
-        self.ranking = Ranking(runs, self.metrics[0], focus)
+        self.ranking = Ranking.of(runs, self.metrics[0], focus)
         self.heat_map = heat_map_keys(self.ranking.matrix, heat_map)
 
     @property
@@ -56,7 +56,7 @@ class Leaderboard:
     def tracks(self) -> dict[str, "Leaderboard"]:
         """The leaderboard of each of a suite's tracks."""
         ranking = self.ranking
-        focus = None if ranking.focus is None else ranking.matrix.algorithms[ranking.focus].key
+        focus = None if ranking.focus is None else ranking.matrix.algorithms[ranking.focus].identity
         return {name: Leaderboard(part.comparable, self.metrics, focus=focus) for name, part in ranking.tracks.items()}
 
     @cached_property
@@ -81,11 +81,13 @@ class Leaderboard:
         if not table.rows:
             needs = "two algorithms that can be compared" if name == "pairs" else "runs that were made with tune="
             raise SpecError(f"table={name} needs {needs}")
-        return PaperTable(name, table)
+        # It stands alone, so its caption must say what the report says elsewhere.
+        context = [*prose.legend(ranking.matrix), *prose.twins(ranking), *prose.unequal_tuning(ranking)]
+        return PaperTable(name, replace(table, caption=" ".join([table.caption, *context])))
 
-    def limits(self) -> list[str]:
-        """What was left out, and whatever else limits the ranking."""
-        return [*prose.limits(self.ranking), *self.notes]
+    def omissions(self) -> list[str]:
+        """Sentences on the runs that were left out or are outdated."""
+        return [*prose.omissions(self.ranking), *self.notes]
 
     def summary(self) -> list[Block]:
         return contents.summary(self.ranking, self.metrics, self.notes)

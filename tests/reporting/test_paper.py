@@ -36,8 +36,13 @@ def test_each_metric_has_its_own_best_and_leaves_out_whom_it_cannot_rank():
 
 
 def test_a_table_without_marks_says_why():
-    assert "with so few seeds none could be" in Leaderboard(runs_of(SCORES[..., :3])).table().block.caption
+    assert "too few seeds for a test to pass" in Leaderboard(runs_of(SCORES[..., :3])).table().block.caption
     assert "from the best is significant." in Leaderboard(runs_of(SCORES[1:3])).table().block.caption
+
+
+def test_a_scenario_in_which_every_run_failed_has_no_time():
+    runs = [run("a", 1, seconds=2, machine="m"), run("a", None, alpha=2)]
+    assert Leaderboard(runs, "seconds").table("scenarios").block.rows == [["alpha=1", "2.00"], ["alpha=2", "-"]]
 
 
 def test_each_scenario_is_tested_by_itself():

@@ -32,7 +32,7 @@ def findings(ranking: Ranking) -> Iterator[str]:
         for column in (column for column in group if column in ranking.subjects):
             subject = matrix.algorithms[column]
             pairs = [pair for pair in ranking.verdicts.pairs if subject in (pair.first, pair.second)]
-            summary, among = ranking.summaries[subject.key], f" among those that {title}" if title else ""
+            summary, among = ranking.summaries[subject.identity], f" among those that {title}" if title else ""
             mean = f"{'at least ' if summary['lower_bound'] else ''}{metric.shown(summary['mean'])}"
             if not pairs:
                 yield f"{subject.label} has a mean {metric.title} of {mean}, and is the only one ranked{among}."
@@ -74,7 +74,11 @@ def _comparisons(ranking: Ranking, column: int, pairs: list[Pair]) -> Iterator[s
         rivals[(forms | either)[pair.finding]].append(rival.label)
     counts = [pair.seeds_needed for pair in pairs if pair.seeds_needed] or [0]
     needed = " to ".join(map(str, sorted({min(counts), max(counts)})))
-    return (form.format(listed(names), needed=needed) for form, names in rivals.items() if names)
+    for form, names in rivals.items():
+        if names:
+            yield form.format(
+                f"the {len(names)} others" if len(names) == len(pairs) > 3 else listed(names), needed=needed
+            )
 
 
 def counting_rule(metric: Metric) -> str:
@@ -120,7 +124,7 @@ def _likeness(found: list[Twin]) -> str:
 
 def unshared(ranking: Ranking) -> Iterator[str]:
     """What was left out so that all algorithms are ranked on the same datasets."""
-    keys = {algorithm.key for algorithm in ranking.matrix.algorithms}
+    keys = {algorithm.identity for algorithm in ranking.matrix.algorithms}
     total = len(by_dataset(ranking.comparable))
     if left_out := total - len(ranking.matrix.every_dataset):
         lacking = [f"{each.label} lacks {count:,}" for each, count in ranking.missing.items() if count]
@@ -128,7 +132,7 @@ def unshared(ranking: Ranking) -> Iterator[str]:
             f"Left out, since not every algorithm was run on them: {left_out:,} of the {total:,} datasets "
             f"({listed(lacking)}). Make those runs, or exclude an algorithm, to rank on more."
         )
-    if apart := [each.label for each in ranking.missing if each.key not in keys]:
+    if apart := [each.label for each in ranking.missing if each.identity not in keys]:
         yield f"Left out, since they were not run on the datasets that are ranked on: {listed(apart)}."
 
 
@@ -147,8 +151,12 @@ def unequal_tuning(ranking: Ranking) -> Iterator[str]:
 
 def limits(ranking: Ranking) -> Iterator[str]:
     """What a reader must know before trusting the finding."""
-    yield from (*twins(ranking), *unequal_tuning(ranking), *unshared(ranking), *ranking.left_out)
-    if stale := [each.label for _, each in ranking.ranked if each.record.identity in ranking.outdated]:
+    yield from (*twins(ranking), *unequal_tuning(ranking), *omissions(ranking))
+
+
+def omissions(ranking: Ranking) -> Iterator[str]:
+    yield from (*unshared(ranking), *ranking.left_out)
+    if stale := [each.label for _, each in ranking.ranked if each.identity in ranking.outdated]:
         yield f"Outdated, since a newer run under another name shows that the code has changed: {listed(stale)}."
 
 
