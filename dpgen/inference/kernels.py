@@ -51,7 +51,7 @@ class Densities(NamedTuple):
 
 @inlined
 def _distance(
-    Z: Floats, i: int, means: Floats, roots: Floats, k: int, limit: float, lower: bool, work: Floats
+    Z: Floats, i: int, means: Floats, roots: Floats, k: int, limit: float, lower: np.bool_, work: Floats
 ) -> float:
     """Row i's squared distance from component k; or, once it is past ``limit``, a part of it.
 

@@ -35,7 +35,7 @@ class FittedMixture:
         mixture = FittedMixture(self.coordinates, self.components.take(kept), ranks[self.owner[kept]])
         return (mixture, ranks[labels]) if sizes[labels].all() else mixture.ranked(X, weights, threads)
 
-    def reweighted(self, totals: Floats) -> "FittedMixture":
+    def reweighted(self, totals: Floats | Ints) -> "FittedMixture":
         """With the clusters' weights in proportion to ``totals``."""
         sizes = self.components.sizes
         factors = totals / totals.sum() / np.bincount(self.owner, self.components.weights)

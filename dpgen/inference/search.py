@@ -49,10 +49,10 @@ def find(X: Floats, rng: Generator, is_sample: bool = False) -> Mode:
         if other.score < best.score + settings.MIN_GAIN:
             break
         best = other
-    return best
+    return _narrower(X, best, rng)
 
 
-def climb(X: Floats, mode: Mode, rng: Generator, correlated: bool = True, rounds: int | None = None) -> Mode:
+def climb(X: Floats, mode: Mode, rng: Generator, correlated: bool = True, free: bool = True, rounds: int | None = None) -> Mode:
     """Gibbs sweeps, merges, splits and a new prior in turn, until the score stops rising."""
     prior, labels, best, calm = mode.prior, mode.labels, -np.inf, 0
     for _ in range(rounds or settings.MAX_ROUNDS):
@@ -63,7 +63,7 @@ def climb(X: Floats, mode: Mode, rng: Generator, correlated: bool = True, rounds
         if labels.max() + 1 < before:
             partition = partition.regrouped(labels)
         labels = compact(moves.split(partition, rng))
-        prior = learn(partition, correlated, free=True)
+        prior = learn(partition, correlated, free)
         unmoved = before == len(partition.used) == labels.max() + 1
         calm = calm + (2 if unmoved else 1) if score < best + settings.MIN_GAIN else 0
         best = max(best, score)
@@ -130,6 +130,17 @@ def _coarse(X: Floats, fine: Mode, rng: Generator) -> Mode:
         if idle == 2:
             break
     return Mode(prior, labels)
+
+
+def _narrower(X: Floats, mode: Mode, rng: Generator) -> Mode:
+    """Crowded clusters may be lumped in pairs. Try again from a narrower, shared covariance."""
+    prior, dim = mode.prior, X.shape[1]
+    if dim > settings.MAX_DENSITY_COLUMNS or mode.labels.max() < 4 or prior.nu < 2 * dim:
+        return mode
+    factor = settings.NARROWER
+    narrow = replace(prior, covariance=factor * prior.covariance, kappa=factor * prior.kappa, nu=np.inf)
+    other = climb(X, Mode(narrow, mode.labels), rng, free=False, rounds=2 * TRIAL_ROUNDS)
+    return replace(other, converged=mode.converged) if other.score + settings.MIN_GAIN > mode.score else mode
 
 
 def _score(partition: Partition) -> float:

@@ -16,6 +16,8 @@ MIN_GAIN = 3.0
 """The rise in log predictive density that counts as progress."""
 OVERLAP_PENALTY = 0.125
 """The share of two components' label entropy that does not count in favour of keeping them apart."""
+NARROWER = 0.6
+"""A factor on the covariance, for a second climb where clusters crowd."""
 DRAWS = 20
 """The most partitions that are averaged."""
 
@@ -39,8 +41,8 @@ MIN_EXCESS_NU = 1.0
 """With nu below dim plus this, the components' covariances are so unlike that their prior has no mean."""
 MIN_OVERLAP = 0.03
 """Two components touch if they share this much of the larger one's rows."""
-MAX_TOUCHING = 0.8
-"""The share of rows whose component may touch another."""
+MAX_TOUCHING = (0.8, 0.95)
+"""The share of rows whose component may touch another: with separate covariances, and with a shared one."""
 MAX_KAPPA = 0.15
 """Above it, components lie about as far apart as they are wide, and touch by chance."""
 

@@ -91,7 +91,7 @@ def _survey(X: Floats, coordinates: Coordinates, components: Components, threads
         pass
     unexplained |= (np.bincount(labels) < MIN_ROWS)[labels]
     wanted = max(settings.UNEXPLAINED_ROWS, 4 * len(components))
-    chances[unexplained] = np.maximum(chances[unexplained], wanted / max(np.count_nonzero(unexplained), wanted))
+    chances[unexplained] = np.maximum(chances[unexplained], wanted / max(int(unexplained.sum()), wanted))
     return labels, unexplained, chances
 
 
@@ -143,9 +143,9 @@ def _em(Y: Floats, weights: Floats, components: Components, threads: int) -> Com
     """Steps of expectation-maximisation, until the likelihood of a row gains next to nothing."""
     Z, before = components.prior.whiten(Y), -np.inf
     for _ in range(max(2, min(20, 40 // Z.shape[1]))):  # components overlap most in few columns, where steps are cheap
-        labels, _distances, log_densities, responsibilities = components.assign(Z, threads=threads)
-        scattered, inside = components.is_background[labels], ~components.is_background[responsibilities.components]
-        responsibilities = Responsibilities(*(array[inside] for array in responsibilities))
+        labels, _distances, log_densities, (rows, owners, shares) = components.assign(Z, threads=threads)
+        scattered = components.is_background[labels]
+        responsibilities = Responsibilities(rows, owners, shares * ~components.is_background[owners])
         components = Components.fit(Z, weights, responsibilities, components.prior)
         if scattered.any():
             components = components.with_background(Z[scattered], weights[scattered].sum())

@@ -1,4 +1,4 @@
-"""Data that are not a sample of a few Gaussians: repeats, discrete columns, outliers, and very many clusters or columns."""
+"""Repeats, discrete columns, outliers, and very many clusters or columns."""
 
 import numpy as np
 import pytest

@@ -4,9 +4,9 @@ from typing import ClassVar
 import numpy as np
 
 from dpgen.arrays import Floats
-from dpgen.checks import set_fields, whole
-from dpgen.evaluation.algorithms import TRUE_K, Fit, Given
-from dpgen.evaluation.algorithms.builtin import Builtin, ClusterCount, cluster_count
+from dpgen.evaluation.algorithms import Fit, Given
+from dpgen.evaluation.algorithms.builtin import Builtin, cluster_count
+from dpgen.evaluation.algorithms.fields import ClusterCount
 
 
 @dataclass(frozen=True)
@@ -16,11 +16,6 @@ class DPMM(Builtin):
     name: ClassVar[str] = "dpmm"
     n_clusters: ClusterCount | None = None
     fit_rows: int | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.n_clusters not in (None, TRUE_K):
-            set_fields(self, n_clusters=whole(f"algorithm.n_clusters, if not {TRUE_K},", self.n_clusters))
 
     def memory(self, n: int, dim: int) -> float:
         return 8.0 * (n * (dim + 4) + 200 * dim**2)
