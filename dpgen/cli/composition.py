@@ -75,12 +75,12 @@ class Composer:
         self._folders = list(dict.fromkeys(folder.resolve() for folder in (path, CONF, extra) if folder))
         with hydra_in(self._folders[0]) as loader:
             content = self._config_file(name or command or DEFAULT_COMMAND)
-            listed = list(self._listed(content, depth=0))
-            self.command = command or next((entry for entry in listed if entry in commands()), DEFAULT_COMMAND)
             more = parse_value(searchpath) if searchpath else flattened(content).get("hydra.searchpath", [])
             if not isinstance(more, list):
                 raise SpecError(f"hydra.searchpath must be a list, such as [file://conf], got {more!r}")
             self._searchpath = [*(f"file://{folder}" for folder in self._folders[1:]), *map(str, more)]
+            listed = list(self._listed(content, depth=0))
+            self.command = command or next((entry for entry in listed if entry in commands()), DEFAULT_COMMAND)
             self.sources = [*loader.get_sources(), *map(_source, self._searchpath)]
         self.user_folders = [folder for folder in self._folders if folder != CONF.resolve()]
         with hydra_in(CONF):
@@ -119,7 +119,7 @@ class Composer:
             yield (name := str(entry).lstrip("/").removesuffix(".yaml"))
             if depth > 20:
                 raise SpecError(f"{name}.yaml lists itself in its defaults; give your own file another name")
-            if file := self._file(name):
+            if self._searchpath and (file := self._file(name)):  # dpgen's files alone are complete as they are
                 yield from self._listed(_read(file), depth + 1)
 
     def options(self, group: str) -> list[str]:

@@ -11,16 +11,15 @@ from typing import Any
 from dpgen.checks import one_of
 from dpgen.cli import hydra_keys
 from dpgen.cli.composition import GROUPS, Composed, Composer, flattened, quoted
+from dpgen.cli.filters import filters_from, with_step_names
 from dpgen.cli.interpolation import Resolver, escaped, referenced
 from dpgen.cli.job import Job
 from dpgen.cli.overlay import assign, remove, set_step_field
 from dpgen.cli.overrides import TEXT_KEYS, Override, key_of, read_filter, read_override
 from dpgen.errors import SpecError
-from dpgen.studies.grid import combinations, seeds_from
+from dpgen.studies.grid import combinations
 
 Choices = tuple[tuple[str, Any], ...]
-HOW_RUNS_ARE_MADE = ("repeats", "timeout", "plot", "shard", "shards", "tune")
-"""An experiment's keys that are no filters, when the same file is given to a command that reads its runs."""
 
 
 class Invocation:
@@ -149,7 +148,9 @@ class Invocation:
         helpers = in_use - self._defaults.keys()  # a key of the user's own may serve in interpolations
         typed = {key: value for key, value in typed.items() if key.partition(".")[0] not in helpers}
         if "where" in config:
-            config["where"] = flattened(config["where"]) | self._filters_from(typed, config) | self._filters
+            values = typed | flattened(config)  # interpolated, apart from the choices of groups
+            filters = filters_from({key: values[key] for key in typed if self._is_filter(key)}, config)
+            config["where"] = with_step_names(flattened(config["where"]) | filters | self._filters)
             typed = {key: value for key, value in typed.items() if not self._is_filter(key)}
         for key in typed:
             if key.partition(".")[0] not in self._defaults:
@@ -160,16 +161,6 @@ class Invocation:
         if "out" in typed and "out" not in in_use:
             _check_out(self.composer.command, job)
         return job
-
-    def _filters_from(self, typed: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
-        """The keys of the user's files, which choose the runs that those files made."""
-        values = typed | {key: value for key, value in flattened(config).items() if key in typed}
-        filters = {key: values[key] for key in typed if self._is_filter(key) and key not in HOW_RUNS_ARE_MADE}
-        if "repeats" in typed:
-            filters["seed"] = list(seeds_from(values.get("seed", 0), values["repeats"]))
-        if "algorithm.name" in filters:
-            filters["algorithm"] = filters.pop("algorithm.name")
-        return {key: value if key == "seed" else [value] for key, value in filters.items()}
 
     def settings(self) -> tuple[dict[str, Any], dict[str, str]]:
         """The launcher's settings and the environment variables, interpolated. Call it after ``jobs``."""

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from dpgen.evaluation.concurrency import process_count
 from dpgen.evaluation.isolation import stop_servers
 from dpgen.evaluation.pipeline import Pipeline
 from dpgen.evaluation.records import Run
@@ -95,6 +96,8 @@ class RunTask:
     def at_once(self) -> int:
         """How many such tasks may run side by side: one a core, if each is small and all fit in memory."""
         (n, dim), count = self.dataset.shape, core_count(self.workers)
+        if self.workers is None:  # a launcher's processes share the cores
+            count = max(1, count // process_count())
         if n * dim > SMALL_FIT or isinstance(self.pipeline.package, str):
             return 1
         needed = self.pipeline.algorithm.memory(self.pipeline.algorithm.rows_to_fit(n), dim)

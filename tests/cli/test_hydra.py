@@ -155,6 +155,13 @@ def test_one_experiment_runs_and_reports(cli):
     assert cli("report", *words).out == typed != cli("report", "out=o", "algorithm=kmeans").out
 
 
+def test_an_experiment_reports_on_its_own_class_and_steps(cli):
+    words = experiment("n: 30\nalgorithm: {_target_: sklearn.cluster.Birch, threshold: 0.7}\npreprocess: [standardize]")
+    expected = {"n": [30], "algorithm": ["Birch"], "algorithm.threshold": [0.7], "preprocess": ["standardize"]}
+    assert shown(cli, "report", *words)["where"] == expected
+    assert shown(cli, "report", *words, "n!=1,2", "~n")["where"].keys() == expected.keys() - {"n"} | {"n!"}
+
+
 def test_out_beside_data_must_be_true(cli):
     folder = cli("generate", "n=9", "out=o", "json=true").row["dataset"]
     assert cli("verify", f"data={folder}", "out=o").code == 0
