@@ -6,6 +6,7 @@ for each job, which costs microseconds where composing again would cost tens of 
 
 import copy
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from dpgen.checks import one_of
@@ -98,9 +99,17 @@ class Invocation:
 
     def jobs(self) -> list[Job]:
         """One job for each combination of the swept values."""
-        data = self._job(0, self._first_values(), []).config.get("data")
-        if isinstance(data, str) and "*" in data and "data" not in self._swept():  # from a file, or interpolated
-            self._overrides["data"] = read_override(f"data={data}", self.composer.command, self._multirun, [])
+        jobs = self._combined()
+        # A typed pattern is matched as it is read. One from a file or an interpolation is known only now.
+        data = {str(job.config.get("data")) for job in jobs}
+        if not any("*" in path and not Path(path).exists() for path in data) or "data" in self._swept():
+            return jobs
+        if len(data) > 1:
+            raise SpecError("data with a * must be the same in all the jobs of a sweep; run them one at a time")
+        self._overrides["data"] = read_override(f"data={data.pop()}", self.composer.command, self._multirun, [])
+        return self._combined()
+
+    def _combined(self) -> list[Job]:
         if "json" in (swept := self._swept()):
             raise SpecError("json cannot be swept, since a command has one output")
         every = combinations({key: override.values for key, override in self._overrides.items()})
@@ -158,7 +167,8 @@ class Invocation:
             if key in TEXT_KEYS and type(config.get(key)) in (int, float):  # as YAML read it
                 config[key] = str(config[key])
         job = Job(index, config, typed, {key: chosen[key] for key in swept})
-        if "out" in typed and "out" not in in_use:
+        # A launcher needs out for its own files.
+        if "out" in typed and "out" not in in_use and hydra_keys.runs_here(composed.hydra["launcher"]):
             _check_out(self.composer.command, job)
         return job
 

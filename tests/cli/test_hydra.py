@@ -167,6 +167,8 @@ def test_out_beside_data_must_be_true(cli):
     assert cli("verify", f"data={folder}", "out=o").code == 0
     assert "would have no effect" in cli(f"data={folder}", "out=elsewhere").err
     assert cli("verify", *experiment("data: ${out}/dp-*"), "out=o").code == 0
+    experiment("data: other/*", "y")
+    assert "must be the same in all the jobs" in cli("verify", *MINE, "-m", "+experiment=x,y").err
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def planner(jobs: list[Job]) -> Callable[[Job], list[Task]]:
 def _tasks(tuners: Tuners, collection: Collection, job: Job) -> list[Task]:
     plot = flag("plot", job["plot"])
     if job["data"] is None and job["shard"] is not None:
-        keys = {"algorithm", "preprocess", "timeout", "plot", "tune"}
+        keys = {"algorithm", "preprocess", "timeout", "tune", *(["plot"] if plot else [])}
         job.refuse(keys, "cannot go with shard=: one part cannot be scored")
         return generate.tasks(job)
     plans, pipeline = _datasets(job), job.pipeline()
