@@ -91,6 +91,8 @@ class Spec:
         """With the values that a family drew for this seed."""
         if self.mixture:
             alpha, law = {}, describe("mixture", self.mixture)
+            if self.mixture.order_depends_on(self.value("outliers")):
+                law["mixture.revision"] = 2  # a folder without it holds these weights on other components
         else:
             law = describe("prior", self.prior) | describe("base", self.base)
             alpha = {"alpha": law.pop("prior.alpha")} if "prior.alpha" in law else {}

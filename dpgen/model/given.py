@@ -50,7 +50,13 @@ class Given(ABC):
 
     def order(self, rng: Generator, outliers: float) -> Ints:
         """The clusters as rows first meet them, given the same stream as ``prior.sticks``."""
+        if self.order_depends_on(outliers):  # the seating draws the first cluster's row before the sticks
+            rng.standard_exponential(1)
         return size_biased_order(rng, np.array(self.weights))
+
+    def order_depends_on(self, outliers: float) -> bool:
+        """Among equal weights, any order is right."""
+        return outliers > 0 and len(set(self.weights)) > 1
 
     def draw(self, rng: Generator, count: int, dim: int) -> Components:
         """As a base measure: clusters picked by weight."""
@@ -140,11 +146,6 @@ class GivenParts(Given):
 
     def settings(self) -> dict[str, Any]:
         return self.origin
-
-    def order(self, rng: Generator, outliers: float) -> Ints:
-        if outliers:  # the seating then draws the first cluster's row from this stream, before the sticks
-            rng.standard_exponential(1)
-        return super().order(rng, outliers)
 
     def hash(self) -> str:
         """Of all its numbers."""

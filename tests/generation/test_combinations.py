@@ -149,3 +149,12 @@ def test_what_makes_no_sense_is_refused_by_name(cli, words, message):
     assert ran.code == 2
     assert message in ran.err
     assert not Path("datasets").exists()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_given_weights_stay_with_their_components_beside_outliers(seed, tmp_path):
+    mixture = dpgen.GivenMixture([[0, 0], [10, 0], [20, 0]], 1, [0.7, 0.2, 0.1])
+    data = dpgen.generate(mixture=mixture, outliers=0.1, n=5000, seed=seed)
+    nearest = np.rint(data.X[data.labels >= 0, 0] / 10).astype(int)
+    assert np.bincount(nearest) / len(nearest) == pytest.approx([0.7, 0.2, 0.1], abs=0.03)
+    assert data.spec["mixture.revision"] == 2
