@@ -5,7 +5,7 @@ Geometric(R) rows after the last, and every row between picks an open cluster in
 weight. That is the law of the row-by-row process, and any run of rows can be labelled alone.
 """
 
-from functools import singledispatch
+from functools import cached_property, singledispatch
 from typing import Protocol
 
 import numpy as np
@@ -41,14 +41,17 @@ class Seating:
         log_weights, self.first_rows = _open_clusters(prior, n, rng, most_clusters, outliers)
         self.weights = np.maximum(np.exp(log_weights), np.finfo(float).tiny)
         # The outliers are a first piece of the stick, of no length when there are none.
-        self._ruler = Ruler(np.cumsum(np.concatenate([[outliers], (1 - outliers) * self.weights])), n) if n else None
+        self.ends, self._n = np.cumsum(np.concatenate([[outliers], (1 - outliers) * self.weights])), n
+
+    @cached_property
+    def _ruler(self) -> Ruler:
+        return Ruler(self.ends, self._n)
 
     def labels(self, start: int, uniforms: Floats) -> Ints:
         """Labels of the rows from ``start`` on, given one uniform draw a row."""
-        assert self._ruler
         before, after = np.searchsorted(self.first_rows, [start, start + len(uniforms)])
         openers = self.first_rows[before:after] - start
-        open_length = self._ruler.ends[before : after + 1]
+        open_length = self.ends[before : after + 1]
         if len(openers):
             open_length = np.repeat(open_length, np.diff(openers, prepend=0, append=len(uniforms)))
         labels = self._ruler.find(uniforms * open_length)
