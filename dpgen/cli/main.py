@@ -1,6 +1,7 @@
 """The program's entry point."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import json
@@ -64,8 +65,9 @@ def _folder(text: str) -> Path:
 
 
 def _execute(options: argparse.Namespace) -> int:
-    # At the default threshold, collecting garbage while the libraries load takes a tenth of a short command.
+    # Collecting garbage while the libraries load, and again at exit, would take a fifth of a short command.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Imported here, so that --help does not wait for them.
     from dpgen.cli.composition import Composer
     from dpgen.cli.config import Invocation
