@@ -10,8 +10,8 @@ prior:
 base:
   name: low_rank
   sigma0: {log_uniform: [0.2, 0.5]}
-  sigma: 0.25
-  decay0: 1.0
+  sigma: 0.22
+  decay0: {uniform: [0.3, 1.0]}
   decay: 0.8
   rank: 4
   noise: 0.02
@@ -24,3 +24,4 @@ shape:
   depth_variation: 0.55
 subclusters: 6
 subcluster_share: 0.99
+label_noise: {uniform: [0.0, 0.1]}

@@ -10,15 +10,16 @@ prior:
 base:
   name: low_rank
   sigma0: {log_uniform: [0.6, 1.4]}
-  decay0: 0.7
-  decay: 0.6
+  decay0: 0.62
+  decay: 0.45
   rank: 20
-  noise: 0.1
-  variation: 0.2
+  noise: 0.3
+  variation: 0.3
   topics: 5
   aligned: true
 shape:
   name: sheet
   dims: {log_uniform: [1, 8]}
   bend: 0.7
-  noise: {log_uniform: [0.05, 0.3], with: shape.dims}
+  noise: {log_uniform: [0.25, 0.5], with: shape.dims}
+label_noise: {uniform: [0.0, 0.08]}

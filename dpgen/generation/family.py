@@ -40,11 +40,13 @@ class Family:
         if not isinstance(variants, list) or not all(isinstance(variant, dict) for variant in variants):
             raise SpecError(f"like={self.name}: variants must list sets of dataset keys")
         turn, variant = divmod(seed, len(variants))
-        keys = _dotted(content) | _dotted(variants[variant])
+        own = _dotted(variants[variant])
+        keys = _dotted(content) | own
         for key, value in keys.items():
             if _is_range(value):
                 stride = math.isqrt(STRIDES[len(places) % len(STRIDES)] << 128) + (len(places) // len(STRIDES) << 57)
-                places[key] = places.get(value.get("with"), ((turn + 1) * stride % 2**64 >> 11) / 2**53)
+                steps = 1 + (turn + 100 * variant if key in own else seed)
+                places[key] = places.get(value.get("with"), (steps * stride % 2**64 >> 11) / 2**53)
                 keys[key] = _value_at(f"like={self.name}: {key}", value, places[key])
         return keys
 

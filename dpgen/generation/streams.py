@@ -27,6 +27,7 @@ class Stream(IntEnum):
     POSTERIOR = 12
     SUBCLUSTERS = 13
     DISCRETE = 14
+    SOURCES = 15
 
 
 def seed_sequence(seed: int, purpose: int, row: int = 0) -> SeedSequence:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -32,6 +32,14 @@ class Part(Enum):
     NOISE = auto()
     SUBCLUSTERS = auto()
     DISCRETE = auto()
+    SOURCES = auto()
+
+
+class Sources(NamedTuple):
+    """Under label noise: a row with label k is drawn from cluster ``labels[k, j]`` with chance ``shares[k, j]``."""
+
+    labels: Ints  # (K, sources)
+    shares: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +58,7 @@ class Mixture:
     transforms: tuple[Transform, ...] = ()
     subcluster_weights: Floats | None = None  # (K, M); ``clusters`` then has K * M laws, cluster by cluster
     discrete: DiscreteColumns | None = None
+    sources: Sources | None = None
 
     @classmethod
     def from_columns(cls, table: Columns, shared: Columns, shape: Shape, outlier_share: float) -> "Mixture":
@@ -62,16 +71,21 @@ class Mixture:
         clusters = NoCoordinates(len(own["weight"])) if all_discrete else shape.stored_clusters(own)
         outliers = shape.stored_outliers(shared) if outlier_share else None
         parts = outlier_share, outliers, transforms_from(shared), listed.get("weight"), discrete
-        return cls(table["weight"], clusters, *parts)
+        sources = Sources(table["source_label"], table["source_share"]) if "source_label" in table else None
+        return cls(table["weight"], clusters, *parts, sources)
 
     def table(self) -> Columns:
         """One row a cluster. ``mean``, ``covariance`` and ``velocity`` are in terms of the stored columns."""
+        sources: Columns = {"source_label": self.sources.labels, "source_share": self.sources.shares} if self.sources else {}
+        return {"weight": self.weights} | self._parameters() | sources
+
+    def _parameters(self) -> Columns:
         columns = self.clusters.columns() | ({"level_chances": self.discrete.chances} if self.discrete else {})
         means = self.means
         if (weights := self.subcluster_weights) is not None:
             columns = {SUBCLUSTER + "weight": weights} | dict(map(self._by_cluster, columns.items()))
         if not (self.transforms or self.discrete):
-            return {"weight": self.weights, "mean": means} | columns
+            return {"mean": means} | columns
         shown: Columns = {"mean": means}
         if all(transform.linear for transform in self.transforms) and weights is None and not self.discrete:
             if "velocity" in columns:
@@ -80,7 +94,7 @@ class Mixture:
             if mixed and columns.keys() & {"sigma", "factor"}:
                 shown["covariance"] = transformed_covariances(self.transforms, components_from(columns).factors)
         kept = ("shape", SUBCLUSTER + "weight")
-        return {"weight": self.weights} | shown | {n if n in kept else SIGNAL + n: v for n, v in columns.items()}
+        return shown | {n if n in kept else SIGNAL + n: v for n, v in columns.items()}
 
     def _by_cluster(self, column: tuple[str, Any]) -> tuple[str, Any]:
         name, values = column
@@ -144,11 +158,18 @@ class Mixture:
         assert self.subcluster_weights is not None
         return Categoricals(self.subcluster_weights)
 
+    @cached_property
+    def _source_laws(self) -> Categoricals:
+        assert self.sources
+        return Categoricals(self.sources.shares)
+
     def sample(self, streams: Callable[[Part], Generator], labels: Ints, rows: Ints | range, out: Floats) -> Ints:
         """Fill ``out`` with one row for each label, and return their subclusters: the labels, if there are none."""
         own, strays = labels, np.empty(0, dtype=np.intp)
         if self.outliers:
             own, strays = np.maximum(labels, 0), np.flatnonzero(labels < 0)
+        if self.sources:
+            own = self.sources.labels[own, self._source_laws.sample(streams(Part.SOURCES), own)]
         if (weights := self.subcluster_weights) is not None:
             own = own * weights.shape[1] + self._subcluster_laws.sample(streams(Part.SUBCLUSTERS), own)
         dim = self.clusters.means.shape[1]
@@ -190,6 +211,9 @@ class Mixture:
         joint += self._log_weights + discrete[:-1]
         if self.subcluster_weights is not None:
             joint = log_sum_exp(joint.reshape(*self.subcluster_weights.shape, -1))
+        if self.sources:
+            weights, (labels, shares) = self.weights, self.sources
+            joint = log_sum_exp(joint[labels] + np.log(shares * weights[:, None] / weights[labels])[..., None])
         if self.outliers:
             joint = np.vstack([joint, np.log(self.outlier_share) + self.outliers.log_density(X) + discrete[-1]])
         if self.transforms:
