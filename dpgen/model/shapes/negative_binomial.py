@@ -99,7 +99,7 @@ class NegativeBinomialClusters(Clusters):
 
     @property
     def work(self) -> int:
-        return len(self._levels) * self.numbers_each // 16
+        return len(self._levels) * self.numbers_each // 4
 
     def sample(self, rng: Generator, labels: Ints, rows: Ints | range, out: Floats) -> None:
         depths = np.searchsorted(np.cumsum(DEPTH_CHANCES)[:-1], rng.spawn(1)[0].random(len(out)))

@@ -92,17 +92,21 @@ def _placed(rng: Generator, band: Floats, mean: Floats, earlier: Floats, sigma: 
 
     tree: Any = KDTree(earlier.reshape(-1, len(mean)), balanced_tree=False, compact_nodes=False)
 
-    def keep_gap(tries: Floats) -> Floats:
-        return tries[(tree.query(tries, distance_upper_bound=gap * sigma)[0] >= gap * sigma).all(axis=1)]
+    def keep_gap(tries: Floats) -> Any:
+        return (tree.query(tries, distance_upper_bound=gap * sigma)[0] >= gap * sigma).all(axis=1)
 
     for step in itertools.count():
         first, second, direction = rng.standard_normal((3, 32, 1, len(mean)))
         first, direction = _unit(first), _unit(direction)
         second = _unit(second - first * (first * second).sum(axis=-1, keepdims=True))
-        distance = sigma * 20 * (1.03**step - 1)
-        if len(free := keep_gap(mean + distance * direction + band[:, :1] * first + band[:, 1:] * second)):
+        centres = mean + sigma * 20 * (1.03**step - 1) * direction
+        for nodes in (band[:: 1 + len(band) // 6], band[:: 1 + len(band) // 40], band):  # a few rule out most tries
+            tries = centres + nodes[:, :1] * first + nodes[:, 1:] * second
+            free = keep_gap(tries)
+            centres, first, second = centres[free], first[free], second[free]
+        if free.any():
             break
-    return free[0]
+    return tries[free][0]
 
 
 def _unit(vectors: Floats) -> Floats:
