@@ -77,7 +77,9 @@ def draw_pair(real, ours, file):
             panels[3].loglog(np.arange(len(sizes)) + 1, sizes**2 / (sizes @ sizes))
             distances = np.sort(cdist(X[:300], X), axis=1)[:, 1:]
             panels[4].semilogx(np.arange(distances.shape[1]) + 1, np.median(distances, axis=0) / np.median(distances))
-            panels[5].hist((X / X.std(axis=0).clip(1e-12)).ravel(), np.linspace(-5, 5, 41), density=True, histtype="step")
+            panels[5].hist(
+                (X / X.std(axis=0).clip(1e-12)).ravel(), np.linspace(-5, 5, 41), density=True, histtype="step"
+            )
         panels[3].set(title="share of variance by component", ylim=(1e-4, 1))
         panels[4].set(title="distance to the j-th neighbour", ylim=(0, 1.5))
         panels[5].set(title="standardised columns", yscale="log", ylim=(1e-4, 2))
@@ -97,7 +99,10 @@ def main():
         out = Path(os.environ.get("DPGEN_REALISM_OUT", temporary)).absolute()
         for kind in KINDS:
             datasets = real_datasets(kind)
-            real[kind], ours[kind] = mean_aris(datasets, out), mean_aris({"like": kind, "seed": seeds[0]}, out, len(seeds))
+            real[kind], ours[kind] = (
+                mean_aris(datasets, out),
+                mean_aris({"like": kind, "seed": seeds[0]}, out, len(seeds)),
+            )
             draw_pair(datasets, [dpgen.generate(like=kind, seed=seed) for seed in seeds[:8]], out / f"{kind}.png")
             difference = float((real[kind] - ours[kind]).abs().mean())
             row(kind, agreement(real[kind], ours[kind]), difference, writing_ratio(kind, seeds[:5]))

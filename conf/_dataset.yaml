@@ -18,9 +18,12 @@
 #   scales=1         ratio of the widest column's scale to the narrowest's
 #   rotate=false     turn the data at random
 #   drift=0          distance that each cluster moves with every row
-#   subclusters=0    concentration of a Dirichlet process inside each cluster
+#   subclusters=0    concentration of a Dirichlet process inside each cluster, with
+#                    subcluster_share=0.5 and subcluster_variation=0
+#   label_noise=0    share of a cluster's rows that are drawn from its neighbours
 #   warp=0           bend the space
-#   skewed=0 bounded=0 rounded=0 categorical=0    shares of the columns that are so
+#   skewed=0         share of the columns with a long tail, of up to skew=1; also bounded=0
+#   rounded=0        share of the columns with levels=5 whole numbers; also categorical=0
 #   sphere=false     rows of length 1
 #   duplicates=0     share of rows that repeat an earlier one
 #   shards= shard=   split the dataset into so many parts, and write just this one

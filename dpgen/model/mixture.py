@@ -76,7 +76,9 @@ class Mixture:
 
     def table(self) -> Columns:
         """One row a cluster. ``mean``, ``covariance`` and ``velocity`` are in terms of the stored columns."""
-        sources: Columns = {"source_label": self.sources.labels, "source_share": self.sources.shares} if self.sources else {}
+        sources: Columns = (
+            {"source_label": self.sources.labels, "source_share": self.sources.shares} if self.sources else {}
+        )
         return {"weight": self.weights} | self._parameters() | sources
 
     def _parameters(self) -> Columns:

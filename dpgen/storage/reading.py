@@ -1,7 +1,8 @@
 """Opening a dataset folder."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 
@@ -11,9 +12,10 @@ from dpgen.arrays import Columns, Floats, Ints
 from dpgen.errors import SpecError
 from dpgen.generation.dataset import Dataset
 from dpgen.generation.options import option_keys
+from dpgen.generation.streams import Stream, stream
 from dpgen.machine import require_memory
 from dpgen.model.mixture import Mixture
-from dpgen.model.shapes import shape_from
+from dpgen.model.shapes import UnknownShape, loaded_shapes, shape_from
 from dpgen.storage.parquet import check_size, read_groups, read_parquet
 from dpgen.storage.records import read_record
 from dpgen.storage.shards import refuse_unfinished
@@ -73,13 +75,24 @@ class StoredDataset(Dataset):
             return None
         keys = self.manifest.get("drawn", self.spec)
         fields = {key.removeprefix("shape."): value for key, value in keys.items() if key.startswith("shape.")}
-        try:
-            shape = shape_from(fields | {"name": keys["shape"]})
-        except LookupError:  # a user's own shape, whose class is not loaded
-            return None
         option_keys()  # an option's module may define a transform
         shared = {name: column[0] for name, column in self._optional(SHARED).items()}
-        return Mixture.from_columns(self.table, shared, shape, keys["outliers"])
+        with_shape = partial(Mixture.from_columns, self.table, shared, outlier_share=keys["outliers"])
+        with suppress(UnknownShape):
+            return with_shape(shape_from(fields | {"name": keys["shape"]}))
+        # A user's own shape, whose code is not loaded or has another hash. It is the same if it draws the same rows.
+        fields.pop("code", None)
+        for kind in loaded_shapes(keys["shape"]):
+            with suppress(TypeError):  # it has other fields now
+                if self._draws_the_rows(mixture := with_shape(kind(**fields))):
+                    return mixture
+        return None
+
+    def _draws_the_rows(self, mixture: Mixture) -> bool:
+        X, labels = (part[:64] for part in next(self.batches()))
+        again = np.empty_like(X)
+        mixture.sample(lambda part: stream(self.spec["seed"], Stream[part.name]), labels, range(len(X)), again)
+        return bool((abs(again - X) <= 1e-9 * abs(X).max(axis=0)).all())
 
     @cached_property
     def X(self) -> Floats:  # type: ignore[override]

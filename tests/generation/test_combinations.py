@@ -91,6 +91,19 @@ def test_a_users_own_shape_has_its_reference_after_loading(tmp_path):
     np.testing.assert_allclose(stored.posterior(), fresh.posterior())
 
 
+@pytest.mark.parametrize("later_scale", [1, 2])
+def test_a_shape_whose_code_changed_serves_only_if_it_draws_the_same_rows(tmp_path, later_scale):
+    @dataclass(frozen=True)
+    class Edited(dpgen.Shape):
+        name = f"edited{later_scale}"
+        log_density = Laplace.log_density
+        sample = Laplace.sample
+
+    folder = dpgen.write(tmp_path, shape=Edited(), outliers=0.1, rotate=True)
+    Edited.sample = lambda self, rng, out: np.copyto(out, rng.laplace(scale=later_scale * 0.5**0.5, size=out.shape))
+    assert (dpgen.load(folder).mixture is not None) == (later_scale == 1)
+
+
 def test_a_mixture_file_and_its_soft_truth(cli):
     Path("two blobs.yaml").write_text(
         "means: [[0, 0, 0], [3, 0, 0]]\ncovariances: [1e-1, [1, 2, 3]]\nweights: [3, 1e0]\n"

@@ -24,6 +24,7 @@ THREE = {"prior": "fixed", "prior.k": 3, "base": "low_rank"}
         {"shape": dpgen.Tubes(length=8, width=3, gap=2), "outliers": 0.1},
         {"shape": dpgen.Sheet(dims=1, noise=0.1)},
         {"warp": 1},
+        {"label_noise": 0.3, "subclusters": 1, "base.sigma0": 2},
         {"skewed": 0.5, "bounded": 0.5, "skew": 0.5, "difficulty": 2},
     ],
     ids=lambda keys: " ".join(keys),

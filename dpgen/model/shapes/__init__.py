@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import is_dataclass
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from numpy.random import Generator
@@ -95,23 +96,29 @@ def turned(rng: Generator, components: Components, axes: Floats | float = 1.0) -
     return Elliptical(components.means, components.factors @ random_rotations(rng, *components.means.shape) * axes)
 
 
+class UnknownShape(SpecError):
+    """A user's shape that was written down, and is not at hand."""
+
+
 def shape_from(description: Any) -> Shape:
     """A shape as ``plugins.create`` takes it, or as ``plugins.plain`` wrote it down.
 
     Stored text never makes dpgen import a user's code. Such a shape is found only if its class is loaded and
-    unchanged, and LookupError is raised otherwise.
+    unchanged, and UnknownShape is raised otherwise.
     """
     if not isinstance(description, dict) or "code" not in description:
         return create("shape", description)
     fields = dict(description)
     name, code = fields.pop("name"), fields.pop("code")
-    classes: list[Any] = [Shape]
+    for kind in loaded_shapes(name):
+        if code_hash(kind) == code:
+            return kind(**fields)
+    raise UnknownShape(f"the shape {name} is not loaded, or its code has changed")
+
+
+def loaded_shapes(name: str) -> list[Any]:
+    """The dataclasses of this name that subclass Shape."""
+    classes: list[type] = [Shape]
     for kind in classes:
         classes += kind.__subclasses__()
-        if (
-            "__dataclass_fields__" in vars(kind)
-            and vars(kind).get("name", kind.__name__) == name
-            and code_hash(kind) == code
-        ):
-            return kind(**fields)
-    raise LookupError(name)
+    return [kind for kind in classes if is_dataclass(kind) and vars(kind).get("name", kind.__name__) == name]
