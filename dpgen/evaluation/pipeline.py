@@ -18,6 +18,7 @@ from dpgen.evaluation.measurement import Package
 from dpgen.evaluation.records import AlgorithmRecord, Tuning, now
 from dpgen.evaluation.steps import Step
 from dpgen.fingerprint import Snapshot, is_importable, is_library
+from dpgen.generation.dataset import Dataset
 from dpgen.plugins import arguments_for, construct, create, is_builtin, locate, name_of, registered, settings_of
 from dpgen.storage.runs import has_other_versions
 
@@ -42,8 +43,21 @@ class Pipeline:
     tuning: Tuning | None = None
     tuned_from: AlgorithmRecord | None = None
     """With ``tuning``: the algorithm before it, which is what tables show."""
+    chose_steps: bool = False
+    """The user gave ``preprocess=``, perhaps as none."""
+    default_steps: tuple[str, ...] = ()
+    """Those that the dataset brings. They are part of the problem, and so not of the algorithm's identity."""
     created: str = field(default_factory=now)
     _looked_up: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def on(self, data: Dataset) -> "Pipeline":
+        """With the dataset's default steps, unless the user chose others."""
+        if not (names := tuple(data.default_preprocess)):
+            return self
+        if names not in self._looked_up:
+            steps = self.steps if self.chose_steps else tuple(create("step", name) for name in names)
+            self._looked_up[names] = replace(self, steps=steps, default_steps=names)
+        return self._looked_up[names]
 
     @cached_property
     def record(self) -> AlgorithmRecord:
@@ -62,6 +76,8 @@ class Pipeline:
         if self.tuned_from:
             return replace(self.tuned_from, depends_on=depends_on, unseen=unseen)
         preprocess = tuple({"name": name_of(step)} | settings_of(step) for step in self.steps)
+        if self.default_steps:
+            preprocess = (preprocess or ({"name": "none"},)) if self.chose_steps else ()
         return replace(
             record, name=self.name or record.name, preprocess=preprocess, depends_on=depends_on, unseen=unseen
         )
@@ -134,9 +150,7 @@ def as_pipeline(
         algorithm = construct("algorithm", target, arguments) if is_adapter else adapt(target, arguments)
     elif Algorithm not in type(algorithm).__mro__:
         algorithm = adapt(algorithm)
-    listed = (
-        preprocess if isinstance(preprocess, list | tuple) else [] if preprocess in (None, "none") else [preprocess]
-    )
-    steps = tuple(create("step", step, key="preprocess") for step in listed)
+    listed = preprocess if isinstance(preprocess, list | tuple) else [preprocess]
+    steps = tuple(create("step", step, key="preprocess") for step in listed if step not in (None, "none"))
     name, version = (None if text is None else str(text) for text in (name, version))
-    return Pipeline(algorithm, steps, name, version, space, frozenset(fields))
+    return Pipeline(algorithm, steps, name, version, space, frozenset(fields), chose_steps=preprocess is not None)

@@ -59,7 +59,7 @@ def evaluate(
     if isinstance(data, StoredDataset):
         run = run_stored(data, pipeline, seed, check_timeout(timeout), workers, isolate)
         return Result(run, read_labels(run.predictions.parent) if run.predictions else None)
-    return Result(*_run(data, pipeline, seed, check_timeout(timeout), workers, isolate))
+    return Result(*_run(data, pipeline.on(data), seed, check_timeout(timeout), workers, isolate))
 
 
 def check_timeout(timeout: Any) -> float | None:
@@ -76,6 +76,7 @@ def run_stored(
 ) -> Run:
     """Only code that cannot be pickled is fitted in this process, and then not if ``isolate`` forbids it."""
     data.require_unchanged()
+    pipeline = pipeline.on(data)
     folder = _folder(data, pipeline, seed, workers)
     earlier = _finished_run(data, folder)
     is_current = earlier is not None and _is_current(earlier, pipeline)

@@ -63,6 +63,8 @@ class Source:
     def facts(self) -> dict[str, Any]:
         """What the manifest tells beside the spec."""
         spec, facts = self.spec, dict[str, Any]()
+        if spec.shape.default_preprocess:
+            facts["default_preprocess"] = spec.shape.default_preprocess
         if spec.like:
             facts["drawn"] = spec.all_keys()
         for option in spec.options:

@@ -38,6 +38,8 @@ class Shape(Protocol):
     independent: ClassVar[bool] = True
     """Whether each cluster is made from its own component alone."""
     default_base: ClassVar[str] = "normal"
+    default_preprocess: ClassVar[tuple[str, ...]] = ()
+    """The steps that such data usually go through before they are clustered."""
 
     @property
     def moves_clusters(self) -> str | None:

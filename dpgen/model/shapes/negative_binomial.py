@@ -36,6 +36,7 @@ class NegativeBinomial(Shape):
     continuous: ClassVar[bool] = False
     independent: ClassVar[bool] = False
     default_base: ClassVar[str] = "low_rank"
+    default_preprocess: ClassVar[tuple[str, ...]] = ("log_normalize", "pca")
     depth: float = 3.0
     depth_variation: float = 0.5
     dispersion: float = 0.3
