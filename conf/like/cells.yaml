@@ -9,14 +9,14 @@ prior:
   alpha: {log_uniform: [1.0, 10.0]}
 base:
   name: low_rank
-  sigma0: {log_uniform: [0.2, 0.5]}
-  sigma: 0.22
-  decay0: {uniform: [0.3, 1.0]}
+  sigma0: {log_uniform: [0.2, 0.55]}
+  sigma: 0.18
+  decay0: {uniform: [0.2, 0.9]}
   decay: 0.8
   rank: 4
   noise: 0.02
   variation: 0.3
-  topics: 4
+  topics: 6
   sparsity: 0.8
 shape:
   name: negative_binomial
@@ -24,4 +24,4 @@ shape:
   depth_variation: 0.55
 subclusters: 6
 subcluster_share: 0.99
-label_noise: {uniform: [0.0, 0.1]}
+label_noise: {uniform: [0.0, 0.14]}

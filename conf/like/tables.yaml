@@ -9,13 +9,13 @@ prior:
   alpha: {log_uniform: [1.5, 40.0]}
 base:
   name: low_rank
-  sigma0: {log_uniform: [0.9, 2.2]}
-  decay0: {uniform: [0.4, 1.1]}
+  sigma0: {log_uniform: [1.0, 2.6]}
+  decay0: {uniform: [0.3, 0.9]}
   decay: 0.9
   rank: 5
   noise: {uniform: [0.25, 0.6]}
   variation: 0.3
-shape: {name: student_t, df: 7}
+shape: {name: student_t, df: 8}
 subclusters: 2
 subcluster_share: 0.2
 warp: 0.3
@@ -24,4 +24,4 @@ bounded: 0.15
 skew: 0.8
 rounded: {choice: [0, 0.1, 0, 0.4]}
 duplicates: {choice: [0, 0, 0.02]}
-label_noise: {uniform: [0.0, 0.16]}
+label_noise: {uniform: [0.0, 0.28]}

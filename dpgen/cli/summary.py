@@ -102,6 +102,8 @@ def _remarks(outcome: Outcome) -> list[str]:
     notes = [row["note"]] if row["note"] else []
     if run and run.dataset.k_true == 1:
         notes.append("the dataset has one cluster, where ARI means little: one stray row takes it from 1 to 0")
+    if run and (steps := run.algorithm.default_steps):
+        notes.append(f"the rows first went through {' and '.join(steps)}, as is usual; preprocess= chooses otherwise")
     if run and run.fit.fit_rows:
         notes.append(f"fitted on a sample of {run.fit.fit_rows:,} rows; the rest were predicted")
     if run and _estimate_mark([run]):

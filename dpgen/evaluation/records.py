@@ -118,6 +118,12 @@ class AlgorithmRecord:
         return digest(self.depends_on)[:16]
 
     @property
+    def default_steps(self) -> list[str]:
+        """The steps that the dataset brought, which are not among ``preprocess``."""
+        steps = [key.removeprefix("step ") for key in self.depends_on if key.startswith("step ")]
+        return [] if self.preprocess else steps
+
+    @property
     def version(self) -> str | None:
         """The user's word that what dpgen cannot see has not changed."""
         return self.depends_on.get("version")

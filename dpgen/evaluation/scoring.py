@@ -12,15 +12,18 @@ from dpgen.arrays import Floats, Ints
 from dpgen.evaluation.records import Reference
 from dpgen.evaluation.scores import Scores, all_scores, best_scores, scores_of
 from dpgen.evaluation.scores.contingency import Contingency
+from dpgen.fingerprint import digest
 from dpgen.generation.dataset import Dataset
 from dpgen.machine import limited_threads
 from dpgen.model.difficulty import Probe, bayes_errors
+from dpgen.storage.reading import StoredDataset
 
 BUDGET = 2 * 10**9
 """Rows times clusters times the work of one density. Past it, the reference is estimated on a sample."""
 FEWEST_ROWS = 2000
 SAMPLED_ROWS = 4000
 """Rows behind a silhouette, or a score of probabilities."""
+_REFERENCES: dict[str, Reference] = {}
 
 
 def score_answer(
@@ -65,7 +68,16 @@ def _without_truth(data: Dataset, labels: Ints) -> dict[str, Any]:
 
 
 def reference(data: Dataset) -> Reference:
-    """What labelling each row by its true posterior scores."""
+    """What labelling each row by its true posterior scores. It can take longer than a fit, so a sweep works it out once."""
+    if not isinstance(data, StoredDataset) or data.mixture is None:
+        return _reference(data)
+    key = digest(data.manifest)
+    if (known := _REFERENCES.get(key)) is None:
+        known = _REFERENCES[key] = _reference(data)
+    return known
+
+
+def _reference(data: Dataset) -> Reference:
     mixture = data.mixture
     if mixture is None:
         return Reference()

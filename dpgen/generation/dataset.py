@@ -47,6 +47,8 @@ class Dataset:
     """The rows' own ids, by which label files are aligned."""
     mixture: Mixture | None = None
     """The law of the rows, where it is known."""
+    default_preprocess: Sequence[str] = ()
+    """The steps that a run gets when it has no ``preprocess=`` of its own."""
     column_names: list[str] | None = None
     """What x0, x1, ... were called in the user's own data."""
     class_names: list[str] | None = None

@@ -20,24 +20,14 @@ class GeneratedDataset(Dataset):
         self.source, labels, self.subclusters = source, truth["label"], truth.get("subcluster")
         self.X, self.labels, self.mixture = X, labels, source.mixture if source.k else None
         self.column_names = source.facts().get("column_names")
+        self.default_preprocess = source.spec.shape.default_preprocess
         (self.n, self.dim), self.k_true = X.shape, source.k
         self.seal(X, labels, step=1 + X.size // 2**16)  # a sample: hashing it all would slow generating by a tenth
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the source, which may hold a user's plug-ins."""
-        names = (
-            "n",
-            "dim",
-            "k_true",
-            "spec",
-            "X",
-            "labels",
-            "subclusters",
-            "table",
-            "mixture",
-            "column_names",
-            "_seal",
-        )
+        names = ["n", "dim", "k_true", "spec", "X", "labels", "table", "mixture", "column_names", "_seal"]
+        names += ["subclusters", "default_preprocess"]
         return object.__new__, (Dataset,), {name: getattr(self, name) for name in names}
 
     @cached_property

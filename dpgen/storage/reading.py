@@ -40,6 +40,7 @@ class StoredDataset(Dataset):
         self.spec = self.manifest["spec"]
         self.n, self.dim, self.k_true = (self.manifest[key] for key in ("n", "dim", "k_true"))
         self.column_names, self.class_names = (self.manifest.get(key) for key in ("column_names", "class_names"))
+        self.default_preprocess = tuple(self.manifest.get("default_preprocess", ()))
         for name, entry in self.manifest["files"].items():
             check_size(self.folder / name, entry)
 

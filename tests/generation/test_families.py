@@ -88,3 +88,15 @@ def test_a_users_own_family(tmp_path):
 def test_what_makes_no_sense_is_refused(keys, message):
     with pytest.raises(dpgen.SpecError, match=message):
         dpgen.generate(**keys)
+
+
+def test_cells_are_normalised_and_reduced_unless_the_user_chooses(tmp_path):
+    data = dpgen.load(dpgen.write(tmp_path, like="cells", n=200, dim=300, clusters=3))
+    usual, typed, raw = (
+        dpgen.evaluate(data, "kmeans", preprocess=steps) for steps in (None, ["log_normalize", "pca"], "none")
+    )
+    assert np.array_equal(usual.labels, typed.labels)
+    assert usual.ari > raw.ari + 0.2
+    assert [[step["name"] for step in run.row["preprocess"]] for run in (usual, raw)] == [[], ["none"]]
+    assert dpgen.evaluate(data, "kmeans").row["reused"]
+    assert dpgen.evaluate(dpgen.generate(like="cells", n=200, dim=300, clusters=3), "kmeans").ari == usual.ari
