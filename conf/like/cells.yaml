@@ -9,7 +9,7 @@ prior:
   alpha: {log_uniform: [1.0, 10.0]}
 base:
   name: low_rank
-  sigma0: {log_uniform: [0.2, 0.55]}
+  sigma0: {log_uniform: [0.2, 0.5]}
   sigma: 0.18
   decay0: {uniform: [0.2, 0.9]}
   decay: 0.8

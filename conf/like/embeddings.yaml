@@ -9,17 +9,17 @@ prior:
   alpha: {log_uniform: [0.8, 60.0]}
 base:
   name: low_rank
-  sigma0: {log_uniform: [0.27, 0.85], with: prior.k}  # many classes are narrow ones
+  sigma0: {log_uniform: [0.32, 0.9], with: prior.k}  # many classes are narrow ones
   decay0: 0.5
   decay: 0.5
   rank: 8
-  noise: 0.88
+  noise: 0.9
   variation: 0.1
   topics: 8
 shape: {name: student_t, df: 20}
 subclusters: 5
-subcluster_share: 0.17
-subcluster_variation: 0.17
-label_noise: {uniform: [0.18, 0.08], with: prior.k}
+subcluster_share: 0.2
+subcluster_variation: 0.22
+label_noise: {uniform: [0.24, 0.1], with: prior.k}
 sphere: true
 duplicates: {choice: [0, 0, 0.03]}

@@ -68,7 +68,7 @@ def _without_truth(data: Dataset, labels: Ints) -> dict[str, Any]:
 
 
 def reference(data: Dataset) -> Reference:
-    """What labelling each row by its true posterior scores. It can take longer than a fit, so a sweep works it out once."""
+    """What labelling each row by its true posterior scores. A sweep works it out once for each dataset."""
     if not isinstance(data, StoredDataset) or data.mixture is None:
         return _reference(data)
     key = digest(data.manifest)
