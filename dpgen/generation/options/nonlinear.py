@@ -34,7 +34,7 @@ class Warp(Option):
     def apply(self, mixture: Mixture, drawing: Drawing) -> Mixture:
         rows, _ = drawing.pilot(self)
         if not (half := rows.shape[1] // 2):
-            raise SpecError("warp needs two continuous columns or more")
+            raise SpecError("warp needs two continuous columns or more; raise dim, or set warp=0")
         paired, rng = rows[:, : 2 * half].reshape(-1, 2, half), drawing.rng(self.stream)
         sds = paired.std(axis=0)
         centres = paired.mean(axis=0) + sds * (rng.random(sds.shape) - 0.5)
