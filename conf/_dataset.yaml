@@ -25,6 +25,7 @@
 #   skewed=0         share of the columns with a long tail, of up to skew=1; also bounded=0
 #   rounded=0        share of the columns with levels=5 whole numbers; also categorical=0
 #   sphere=false     rows of length 1
+#   zero_sum=false   rows that sum to 0
 #   duplicates=0     share of rows that repeat an earlier one
 #   shards= shard=   split the dataset into so many parts, and write just this one
 

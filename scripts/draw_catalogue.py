@@ -17,6 +17,7 @@ page = (DOCS / "catalogue.md").read_text(encoding="utf-8")
 
 with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
     for name, content in re.findall(r"# file: (\S+)\n(.*?)```", page, re.S):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(content, encoding="utf-8")
     for index, (words, picture) in enumerate(re.findall(r"python -m dpgen (.*)\n```\n\n!\[.*\]\((.*)\)", page)):
         assert main([*shlex.split(words), f"out={index}"]) == 0

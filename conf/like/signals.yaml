@@ -9,8 +9,8 @@ prior:
   alpha: {log_uniform: [20.0, 200.0]}
 base:
   name: low_rank
-  sigma0: {log_uniform: [0.6, 1.4]}
-  decay0: 0.62
+  sigma0: {log_uniform: [0.52, 1.3]}
+  decay0: 0.55
   decay: 0.45
   rank: 20
   noise: 0.3
@@ -21,5 +21,8 @@ shape:
   name: sheet
   dims: {log_uniform: [1, 8]}
   bend: 0.7
-  noise: {log_uniform: [0.25, 0.5], with: shape.dims}
-label_noise: {uniform: [0.0, 0.08]}
+  noise: {log_uniform: [0.3, 0.6], with: shape.dims}
+subclusters: 1
+subcluster_share: 0.3
+subcluster_variation: 0.15
+label_noise: {uniform: [0.02, 0.2]}

@@ -14,7 +14,7 @@ from dpgen.model.given import Given
 from dpgen.model.priors import Prior
 from dpgen.model.priors.concentration import expecting, with_alpha
 from dpgen.model.shapes import Shape
-from dpgen.plugins import arguments_for, create, describe, locate, registered, settings_of
+from dpgen.plugins import arguments_for, create, describe, is_builtin, locate, registered, settings_of
 
 GENERATOR_VERSION = 1
 """Part of every dataset's hash. Raise it with any change to the numbers that a spec gives."""
@@ -80,11 +80,15 @@ class Spec:
         if not self.like:
             return every
         typed = {"alpha" if key == "prior.alpha" else key for key in self.typed} | {"n", "seed"}
-        typed |= {f"{group}.code" for group in PLUGIN_KEYS}
-        # An object brings all its fields.
-        objects = [key for key, value in self.typed.items() if key in PLUGIN_KEYS and not isinstance(value, str | dict)]
+        # An object, or a user's class, brings all its fields.
+        groups = {key: value for key, value in self.typed.items() if key in PLUGIN_KEYS}
+        objects = [k for k, v in groups.items() if not (isinstance(v, str | dict) and is_builtin(vars(self)[k]))]
         typed |= {key for key in every if ("prior" if key == "alpha" else key.partition(".")[0]) in objects}
-        every = option_defaults() | every
+        typed |= {key for key in every if key.endswith(".code")}
+        # An option that is off at this seed may be on at the next.
+        off = option_defaults()
+        idle = {key: value for key, value in self.typed.items() if key in off and value != off[key]}
+        every = off | idle | every
         return {"like": self.like.name, "like.hash": self.like.hash} | {k: v for k, v in every.items() if k in typed}
 
     def all_keys(self) -> dict[str, Any]:
@@ -130,7 +134,8 @@ def make_spec(**keys: Any) -> Spec:
     spec = _spec(typed) if like is None else _of_family(family_from(like), typed)
     if spec.like and expected is not None and str(expected) != spec.like.hash:
         raise SpecError(f"like={spec.like.name} has changed: its hash is {spec.like.hash}, not {expected}")
-    refuse_idle_keys(typed, spec.options)
+    if not spec.like:
+        refuse_idle_keys(typed, spec.options)
     return spec
 
 

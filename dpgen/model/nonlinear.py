@@ -6,7 +6,7 @@ import numpy as np
 
 from dpgen.arrays import Floats, Ints
 from dpgen.model.components import squared_lengths
-from dpgen.model.transforms import Transform
+from dpgen.model.transforms import Transform, reflect
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,24 +161,16 @@ class Stereographic(Transform):
     sphere_centre: Floats  # (dim - 1,)
     sphere_radius: Floats  # (1,)
 
-    def _reflect(self, X: Floats) -> Floats:
-        """Swap the last axis with the pole, in place."""
-        normal = self.sphere_pole.copy()
-        normal[-1] -= 1
-        if squared := normal @ normal:
-            X -= np.einsum("nd,d->n", X, normal * (2 / squared))[:, None] * normal
-        return X
-
     def forward(self, X: Floats) -> Floats:
         X -= self.sphere_centre
         factors = 2 / (1 + squared_lengths(X) / self.sphere_radius**2)
         out = np.empty((len(X), X.shape[1] + 1))
         np.multiply(X, (factors / self.sphere_radius)[:, None], out=out[:, :-1])
         out[:, -1] = factors - 1
-        return self._reflect(out)
+        return reflect(out, self.sphere_pole)
 
     def inverse(self, X: Floats) -> tuple[Floats, Floats]:
-        X = self._reflect(X.copy())
+        X = reflect(X.copy(), self.sphere_pole)
         # Opposite the pole, 1 + the last coordinate cancels, and its equal here does not.
         across, last = squared_lengths(X[:, :-1]), X[:, -1]
         stretch = self.sphere_radius / np.maximum(np.where(last > 0, 1 + last, across / (1 + abs(last))), 1e-100)

@@ -102,3 +102,12 @@ def transformed_covariances(transforms: tuple[Transform, ...], factors: Floats) 
             axes = np.pad(axes, ((0, 0), (0, count), (0, 0)))
             axes[:, -count:, -count:] = np.diag(transform.noise_sd)
     return axes.mT @ axes
+
+
+def reflect(X: Floats, direction: Floats) -> Floats:
+    """Swap the last axis with a unit vector, in place, by a Householder reflection."""
+    normal = direction.copy()
+    normal[-1] -= 1
+    if squared := normal @ normal:
+        X -= np.einsum("nd,d->n", X, normal * (2 / squared))[:, None] * normal
+    return X

@@ -90,7 +90,8 @@ class StoredDataset(Dataset):
         return None
 
     def _draws_the_rows(self, mixture: Mixture) -> bool:
-        X, labels = (part[:64] for part in next(self.batches()))
+        X, labels = next(self.batches())
+        X, labels = X[:64], labels[:64]
         again = np.empty_like(X)
         mixture.sample(lambda part: stream(self.spec["seed"], Stream[part.name]), labels, range(len(X)), again)
         return bool((abs(again - X) <= 1e-9 * abs(X).max(axis=0)).all())

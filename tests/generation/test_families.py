@@ -21,7 +21,7 @@ def test_prefixes_workers_shards_and_the_stored_density(like, tmp_path):
 
 @pytest.mark.parametrize("like", family_names())
 def test_the_posterior_is_calibrated_at_a_target_error(like):
-    keys = {"prior.k": 3, "dim": 4, "n": 20_000, "seed": 1, "duplicates": 0}
+    keys = {"prior.k": 3, "dim": 4, "n": 20_000, "seed": 1, "duplicates": 0, "label_noise": 0.05}
     data = dpgen.generate(like=like, bayes_error=0.1, **keys | ({"dim": 12} if like == "cells" else {}))
     posterior = data.posterior()
     assert (posterior.argmax(axis=1) != data.labels).mean() == pytest.approx(0.1, abs=0.01)
@@ -36,10 +36,10 @@ def test_difficulty_raises_the_bayes_error_and_keeps_the_labels(like):
 
 
 def test_seeds_vary_the_data_and_share_one_description():
-    specs = [make_spec(like="tables", outliers=0.1).with_seed(seed) for seed in range(12)]
+    specs = [make_spec(like="tables", levels=3, outliers=0.1).with_seed(seed) for seed in range(12)]
     assert len({spec.dim for spec in specs}) > 6
     assert len({spec.prior.k for spec in specs}) > 4
-    assert specs[7] == make_spec(like="tables", outliers=0.1, seed=7)
+    assert specs[7] == make_spec(like="tables", levels=3, outliers=0.1, seed=7)
     assert all(spec.describe() == specs[0].describe() | {"seed": spec.seed} for spec in specs)
     assert make_spec(**specs[7].describe()) == specs[7]
 
@@ -51,7 +51,7 @@ def test_any_typed_key_wins():
     assert make_spec(like="tables", clusters=9).prior.k == 9
     assert make_spec(like="tables", prior={"weights": [0.5, 0.5]}).prior == dpgen.Fixed(weights=[0.5, 0.5])
     assert make_spec(like="signals", shape="shell").shape == dpgen.Shell()
-    off = make_spec(like="embeddings", sphere=False, subclusters=0)
+    off = make_spec(like="embeddings", sphere=False, zero_sum=False, subclusters=0)
     assert not {"sphere", "subclusters"} & {option.name for option in off.options}
 
 

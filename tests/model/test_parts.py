@@ -47,6 +47,14 @@ def test_the_density_on_the_sphere_is_one_of_area(agreement):
     assert agreement(np.column_stack([data.X[:, 2], np.arctan2(data.X[:, 1], data.X[:, 0])]), log_density) > 1e-3
 
 
+def test_zero_sum_keeps_distances_and_densities(tmp_path):
+    flat = dpgen.generate(dim=4, sphere=True, **THREE)
+    data = dpgen.load(dpgen.write(tmp_path, dim=5, sphere=True, zero_sum=True, **THREE))
+    np.testing.assert_allclose(data.X.sum(axis=1), 0, atol=1e-12)
+    np.testing.assert_allclose(data.X @ data.X.T, flat.X @ flat.X.T, atol=1e-12)
+    np.testing.assert_allclose(data.mixture.log_density(data.X), flat.mixture.log_density(flat.X))
+
+
 def test_discrete_columns_follow_their_probabilities(agreement):
     keys = {"dim": 4, "rounded": 0.25, "categorical": 0.25, "levels": 2, "subclusters": 1, "outliers": 0.1}
     data = dpgen.generate(n=40_000, **THREE | keys)
