@@ -95,6 +95,7 @@ def reusable_run(
     data: StoredDataset, pipeline: Pipeline, seed: int | None, timeout: float | None, workers: int | None
 ) -> Run | None:
     """The run that ``run_stored`` would return without a fit."""
+    pipeline = pipeline.on(data)
     run = _finished_run(data, _folder(data, pipeline, seed, workers))
     return run if run and _is_current(run, pipeline) and _suits(run, timeout, workers) else None
 

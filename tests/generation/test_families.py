@@ -100,3 +100,13 @@ def test_cells_are_normalised_and_reduced_unless_the_user_chooses(tmp_path):
     assert [[step["name"] for step in run.row["preprocess"]] for run in (usual, raw)] == [[], ["none"]]
     assert dpgen.evaluate(data, "kmeans").row["reused"]
     assert dpgen.evaluate(dpgen.generate(like="cells", n=200, dim=300, clusters=3), "kmeans").ari == usual.ari
+
+
+def by_sign(X):
+    return X[:, 0] > 0
+
+
+def test_an_algorithm_is_one_row_over_families_with_and_without_steps(tmp_path):
+    runs = dpgen.benchmark({"like": ["cells", "tables"], "n": 60, "dim": 40}, ["kmeans", by_sign], out=tmp_path)
+    assert not dpgen.load_results(tmp_path).superseded.any()
+    assert runs.groupby("algorithm").like.nunique().tolist() == [2, 2]
