@@ -48,8 +48,9 @@ class Search:
 
     trials: int
     """The budget. The first trial is the algorithm as it was given."""
-    seeds: int = 3
-    """How many datasets are generated to tune on, for each setting of the dataset keys."""
+    seeds: int = 10
+    """How many datasets are generated to tune on, for each setting of the dataset keys. With fewer, tuning often
+    chooses worse than the defaults: see benchmarks/tuning.py."""
     metric: str = "ari"
     space: Mapping[str, Any] | None = None
     """The ``search_space`` that the user gave in place of the algorithm's own."""

@@ -9,5 +9,5 @@ shrinkage <- as.numeric(arguments[4])
 prior <- if (shrinkage > 0) priorControl(shrinkage = shrinkage) else NULL
 
 set.seed(1) # with many rows, mclust starts from a random subset
-fit <- Mclust(X, G = 1:12, modelNames = models, prior = prior, verbose = FALSE)
+fit <- Mclust(X, modelNames = models, prior = prior, verbose = FALSE)
 writeLines(as.character(fit$classification), arguments[2])

@@ -1,8 +1,9 @@
 # Our method against tuned baselines. Run it with: python -m dpgen study file=paper.yaml
 
 datasets:
-  shape: [gaussian, curved, skewed]  # a list is swept, so these are three scenarios
-  clusters: 6
+  shape: [gaussian, curved]  # a list is swept, so these are two scenarios
+  prior: {name: fixed, k: 5}
+  bayes_error: 0.01
   n: 300
 seeds: 10
 
@@ -24,7 +25,9 @@ algorithms:  # each under the name that the tables show
       shrinkage: [0, 0.01, 0.1]
     version: 1  # dpgen cannot see R's packages, so raise this when you upgrade them
 
-tune: 10  # trials for each algorithm and scenario, on seeds that are never reported
+tune:  # the same for each algorithm and scenario, on seeds that are never reported
+  trials: 10
+  seeds: 5  # fewer than the usual 10, to keep the example short
 timeout: 60
 
 focus: Peaks

@@ -40,14 +40,14 @@ def test_tuned_stands_beside_default_and_trials_stay_out_of_sight(tmp_path):
     default, tuned = runs[runs.tuned.isna()], runs[runs.tuned.notna()]
     assert list(tuned.tuned) == [{"eps": 3}] * 2 and list(tuned["algorithm.eps"]) == [3, 3]
     assert default.ari.max() < 0.01 and tuned.ari.min() > 0.9
-    assert all(len(seeds) == 3 and not set(seeds) & set(runs.seed) for seeds in tuned.tuning_seeds)
+    assert all(len(seeds) == 10 and not set(seeds) & set(runs.seed) for seeds in tuned.tuning_seeds)
     curve = tuned.tuning.iloc[0]["curve"]
     assert len(curve) == 4 and curve == sorted(curve) and curve[0] < 0.01 < 0.9 < curve[-1]
     assert len(dpgen.load_results(tmp_path)) == 4 and dpgen.load_results(tmp_path / ".tuning").empty
     assert len(dpgen.report(tmp_path).records) == 2
 
     trials = {path: path.stat().st_mtime_ns for path in tmp_path.glob(".tuning/*/trials/*/run.json")}
-    assert len(trials) == 4 * 3
+    assert len(trials) == 4 * 10
     assert dpgen.benchmark(BLOBS, linked, repeats=2, tune=9, out=tmp_path).reused.all()
     assert trials == {path: path.stat().st_mtime_ns for path in tmp_path.glob(".tuning/*/trials/*/run.json")}
 
@@ -67,7 +67,7 @@ def test_pure_noise_gains_nothing_from_100_trials(tmp_path):
 
 
 def test_no_sweep_reports_the_seeds_that_any_is_tuned_on(tmp_path):
-    seed = dpgen.benchmark(BLOBS, linked, tune=2, out=tmp_path).tuning_seeds.iloc[1][0]
+    seed = dpgen.benchmark(BLOBS, linked, tune=1, out=tmp_path).tuning_seeds.iloc[1][0]
     with pytest.raises(dpgen.SpecError, match="kept for tuning"):
         dpgen.benchmark(BLOBS | {"n": 80, "seed": seed - 1}, linked, repeats=2, tune=2, out=tmp_path)
 
@@ -152,7 +152,7 @@ def test_trials_that_fail_are_counted_and_named(tmp_path):
 def test_an_estimator_object_declares_its_space(tmp_path):
     model = DBSCAN(eps=1e-3)
     model.search_space = lambda n, dim: {"eps": [dim + 1]}
-    assert dpgen.benchmark(BLOBS, model, tune=5, out=tmp_path).tuned.iloc[1] == {"eps": 3}
+    assert dpgen.benchmark(BLOBS, model, tune={"trials": 5, "seeds": 1}, out=tmp_path).tuned.iloc[1] == {"eps": 3}
     assert model.eps == 1e-3
     with pytest.warns(UserWarning, match="DBSCAN has no search_space"):
         assert dpgen.benchmark(BLOBS, DBSCAN(), tune=5, out=tmp_path).tuned.iloc[1] == {}
@@ -166,7 +166,7 @@ def test_a_class_with_a_scipy_distribution_is_cached_between_commands(start, tmp
         "    def __init__(self, at=0.0, column=0): self.at, self.column = at, column\n"
         "    def fit_predict(self, X): return X[:, self.column] > self.at\n"
     )
-    words = ["algorithm._target_=own.Halves", "algorithm.column=0", "n=50", "tune=2"]
+    words = ["algorithm._target_=own.Halves", "algorithm.column=0", "n=50", "tune={trials:2,seeds:1}"]
     first, second = (start(*words).communicate()[0] for _ in range(2))
     assert "Halves (tuned)" in first and "column=" not in first and "reused 2 of 2" in second
 
