@@ -14,7 +14,7 @@ from dpgen.evaluation.records import Run
 from dpgen.evaluation.rows import frame_of
 from dpgen.exchange.spreadsheet import escape_formula
 from dpgen.resources import CONF
-from dpgen.studies.requirements import Needs, programs_of
+from dpgen.studies.requirements import DISTRIBUTION, Needs, own_requirements, programs_of
 from dpgen.studies.study_file import StudyFile
 from dpgen.studies.sweep import listed
 
@@ -70,6 +70,9 @@ def _zip_dpgen(path: Path) -> None:
     files = {Path("dpgen", file.relative_to(PACKAGE)): file for file in PACKAGE.rglob("*")}
     files |= {Path("dpgen", "conf", file.relative_to(CONF)): file for file in CONF.rglob("*")}
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        about = ["Metadata-Version: 2.1", f"Name: {DISTRIBUTION}", f"Version: {dpgen.__version__}"]
+        about += [f"Requires-Dist: {line}" for line in own_requirements()]
+        archive.writestr(f"{DISTRIBUTION.replace('-', '_')}-{dpgen.__version__}.dist-info/METADATA", "\n".join(about))
         for place, file in sorted(files.items()):
             if file.is_file() and "__pycache__" not in place.parts:
                 archive.write(file, place)

@@ -92,7 +92,7 @@ class Needs:
     def packages(self) -> dict[str, str]:
         """The installed version of each package that dpgen or the study needs, directly or through another."""
         versions: dict[str, str] = {}
-        waiting = [*_applying(_own_requirements(), ""), *map(Requirement, self._distributions)]
+        waiting = [*_applying(own_requirements(), ""), *map(Requirement, self._distributions)]
         seen = {(DISTRIBUTION, "")}
         for requirement in waiting:  # the list grows meanwhile
             name = canonicalize_name(requirement.name)
@@ -151,8 +151,8 @@ def _imports(source: Path) -> set[str]:
     return {name.partition(".")[0] for name in names}
 
 
-def _own_requirements() -> list[str]:
-    """A checkout's own list is newer than the one from its installation."""
+def own_requirements() -> list[str]:
+    """Of dpgen. A checkout's own list is newer than the one from its installation."""
     if (project := CONF.parent / "pyproject.toml").exists():
         return tomllib.loads(project.read_text(encoding="utf-8"))["project"]["dependencies"]
     return metadata.requires(DISTRIBUTION) or []

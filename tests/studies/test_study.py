@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -101,6 +102,7 @@ def test_a_study_is_counted_run_resumed_and_run_again_elsewhere(project, cli, tm
     assert again.returncode == 0 and "All 24 runs have the same ARI" in again.stdout, again.stderr
     tables = [Path(folder, "leaderboard.tex").read_text() for folder in ("received", "rerun/paper_report")]
     assert tables[0] == tables[1] and "Ours (tuned)" in tables[0]
+    assert "numpy" in "".join(next(metadata.distributions(path=["rerun/.dpgen"])).requires)
 
 
 def test_the_rerun_names_what_differs(tmp_path, capsys):
