@@ -38,13 +38,12 @@ class Tuner:
     ) -> None:
         self.pipeline, self.search, self.datasets, self.seeds = pipeline, search, datasets, tuple(seeds)
         self._draws: dict[Shape, list[dict[str, Any]]] = {}
-        self._pipelines: dict[str, Pipeline] = {}
+        self._pipelines: dict[Shape, dict[int, Pipeline]] = {}
         self._runs: dict[tuple[int, int], _Trial] = {}
 
     def task(self, default: RunTask, among: Sequence[int] | None = None) -> "TunedTask":
         """The tuned counterpart of a task. ``among`` picks the datasets to tune on; all of them when unset."""
-        for trial in self.trials:  # so that a bad search space is refused before anything runs
-            self._pipeline(trial, default.dataset.shape)
+        self._pipelines_at(default.dataset.shape)  # so that a bad search space is refused before anything runs
         return TunedTask(**vars(default), tuner=self, among=tuple(among or range(len(self.datasets))))
 
     @cached_property
@@ -67,12 +66,14 @@ class Tuner:
             self._draws[shape] = [{}, *draw(space_of(self.pipeline, *shape), DRAWS_PER_TRIAL * self.search.trials)]
         return self._draws[shape]
 
-    def _pipeline(self, trial: int, shape: Shape) -> Pipeline:
-        changes = self._drawn(shape)[trial]
-        if (key := digest(plain(changes))) not in self._pipelines:
-            algorithm = self.pipeline.algorithm.with_settings(changes) if changes else self.pipeline.algorithm
-            self._pipelines[key] = replace(self.pipeline, algorithm=algorithm, is_trial=True)
-        return self._pipelines[key]
+    def _pipelines_at(self, shape: Shape) -> dict[int, Pipeline]:
+        if shape not in self._pipelines:
+            start, draws = self.pipeline.algorithm, self._drawn(shape)
+            algorithms = {trial: start.with_settings(draws[trial]) if trial else start for trial in self.trials}
+            self._pipelines[shape] = {
+                trial: replace(self.pipeline, algorithm=each, is_trial=True) for trial, each in algorithms.items()
+            }
+        return self._pipelines[shape]
 
     def trial_keys(self, among: Iterable[int]) -> list[tuple[int, int]]:
         """Pairs of a trial and a dataset. With one setting there is nothing to compare, so nothing to run."""
@@ -80,7 +81,7 @@ class Tuner:
 
     def trial_task(self, key: tuple[int, int], like: RunTask) -> RunTask:
         plan = self.datasets[key[1]]
-        return RunTask(plan, self._pipeline(key[0], plan.shape), None, like.timeout, like.workers)
+        return RunTask(plan, self._pipelines_at(plan.shape)[key[0]], None, like.timeout, like.workers)
 
     def tuned(self, task: "TunedTask") -> Pipeline:
         """The trial with the best mean score; the earliest of equals."""
@@ -102,7 +103,7 @@ class Tuner:
             unfinished=sum(self._runs[key].fault is not None for key in keys),
         )
         start = replace(self.pipeline.record, search=replace(self.search, space=self._given_space))
-        return replace(self._pipeline(best, shape), is_trial=False, tuning=tuning, tuned_from=start)
+        return replace(self._pipelines_at(shape)[best], is_trial=False, tuning=tuning, tuned_from=start)
 
     @cached_property
     def _given_space(self) -> dict[str, Any] | None:

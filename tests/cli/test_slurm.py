@@ -76,3 +76,18 @@ def test_a_cancelled_sweep_resumes_and_shards_join(slurm, start, cli, tmp_path):
     assert np.array_equal(dpgen.load(folder).X, dpgen.generate(n=200_000).X)
     assert sum("in mine-" in file.read_text() for file in tmp_path.glob("datasets/logs/*/*.out")) == 2
     assert not list(tmp_path.glob("datasets/.*"))
+
+
+def test_a_tuned_study_runs_on_slurm_and_ends_with_its_report(slurm, start, tmp_path):
+    (folder := tmp_path / "project").mkdir()
+    (folder / "own.py").write_text(
+        "import os\ndef fit(X, at=99):\n    assert os.environ['SLURM_JOB_ID']\n    return X[:, 0] > at\n"
+    )
+    (folder / "paper.yaml").write_text(
+        "datasets: {mixture.means: [[-9, 0], [9, 0]], n: 30}\n"
+        "algorithms: {Ours: {_target_: own.fit, search_space: {at: [0]}}}\n"
+        "tune: {trials: 2, seeds: 1}\n"
+    )
+    out, err = start("study", "file=project/paper.yaml", SLURM, "json=true").communicate(timeout=240)
+    assert [json.loads(line)["ari"] for line in out.splitlines()] == [0, 1], err
+    assert (folder / "paper_report/report.html").exists()
