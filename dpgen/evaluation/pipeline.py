@@ -48,7 +48,8 @@ class Pipeline:
     default_steps: tuple[str, ...] = ()
     """Those that the dataset brings. They are part of the problem, and so not of the algorithm's identity."""
     created: str = field(default_factory=now)
-    _looked_up: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    _looked_up: dict[Any, Any] = field(default_factory=dict, repr=False)
+    """Shared with the copies that tuning makes."""
 
     def on(self, data: Dataset) -> "Pipeline":
         """With the dataset's default steps, unless the user chose others."""
@@ -117,9 +118,9 @@ class Pipeline:
 
     def has_other_versions(self, run: Path) -> bool:
         """Among the datasets beside that of this run's folder."""
-        if (root := run.absolute().parents[2]) not in self._looked_up:
-            self._looked_up[root] = has_other_versions(root, run.name[:-8])
-        return self._looked_up[root]
+        if (key := (run.absolute().parents[2], run.name[:-8])) not in self._looked_up:
+            self._looked_up[key] = has_other_versions(*key)
+        return self._looked_up[key]
 
 
 def as_pipeline(

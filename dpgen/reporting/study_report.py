@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from dpgen.checks import flag, one_of
 from dpgen.errors import SpecError
 from dpgen.evaluation.records import Run
-from dpgen.evaluation.rows import frame_of
+from dpgen.evaluation.rows import row_of
 from dpgen.reporting.comparison.metrics import metric_names
 from dpgen.reporting.document.results import CellFormat
 from dpgen.reporting.leaderboard import Leaderboard
@@ -110,7 +110,9 @@ def study(
 
     ``out`` stands in place of the file's own. A ``dry_run`` checks the file, and only counts the fits.
     """
-    read = StudyFile.read(Path(file).expanduser())
+    import pandas as pd
+
+    read, start = StudyFile.read(Path(file).expanduser()), Path.cwd()
     root = None if out is None else Path(out).expanduser().absolute()
     with read.at_its_folder():
         chosen = read.study(root, workers)
@@ -118,4 +120,5 @@ def study(
         if flag("dry_run", dry_run):
             return chosen.workload()
         runs = list(run_tasks(chosen.tasks()))
-        return StudyResult(frame_of(runs), report.write(runs), read.report_folder)
+        frame = pd.DataFrame([row_of(run) | read.paths_of(run, start) for run in runs])
+        return StudyResult(frame, report.write(runs), read.report_folder)

@@ -9,6 +9,7 @@ from typing import Any
 
 from dpgen.checks import one_of
 from dpgen.errors import SpecError
+from dpgen.evaluation.records import Run
 from dpgen.fingerprint import is_installed
 from dpgen.generation.mixture_file import read_yaml
 from dpgen.studies.study import Study
@@ -35,11 +36,17 @@ class StudyFile:
         for key in REQUIRED:
             if not keys.get(key):
                 raise SpecError(f"{path} lists no {key}")
-        return cls(path.absolute(), {key: value for key, value in keys.items() if value is not None})
+        return cls(path.parent.resolve() / path.name, {key: value for key, value in keys.items() if value is not None})
 
     @property
     def report_folder(self) -> Path:
         return self.path.with_name(f"{self.path.stem}_report")
+
+    def paths_of(self, run: Run, start: Path) -> dict[str, str | None]:
+        """The keys of a run's row that are paths, as a user in the folder ``start`` needs them."""
+        folder = Path() if start == self.path.parent else self.path.parent
+        paths = {"dataset": run.dataset.folder, "predictions": run.predictions}
+        return {key: str(folder / path) if path else None for key, path in paths.items()}
 
     @contextlib.contextmanager
     def at_its_folder(self) -> Iterator[None]:

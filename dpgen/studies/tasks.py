@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -47,7 +48,7 @@ class ToGenerate:
     def shape(self) -> tuple[int, int]:
         return self.spec.n, self.spec.columns
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return self.out.expanduser() / folder_name(self.spec.describe())
 

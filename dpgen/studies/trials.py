@@ -40,6 +40,7 @@ class Tuner:
         self._draws: dict[Shape, list[dict[str, Any]]] = {}
         self._pipelines: dict[Shape, dict[int, Pipeline]] = {}
         self._runs: dict[tuple[int, int], _Trial] = {}
+        self._chosen: dict[tuple[Shape, tuple[int, ...]], Pipeline] = {}
 
     def task(self, default: RunTask, among: Sequence[int] | None = None) -> "TunedTask":
         """The tuned counterpart of a task. ``among`` picks the datasets to tune on; all of them when unset."""
@@ -84,6 +85,11 @@ class Tuner:
         return RunTask(plan, self._pipelines_at(plan.shape)[key[0]], None, like.timeout, like.workers)
 
     def tuned(self, task: "TunedTask") -> Pipeline:
+        if (key := (task.dataset.shape, task.among)) not in self._chosen:
+            self._chosen[key] = self._choose(task)
+        return self._chosen[key]
+
+    def _choose(self, task: "TunedTask") -> Pipeline:
         """The trial with the best mean score; the earliest of equals."""
         shape, curve, names, best = task.dataset.shape, np.empty(0), [], 0
         if keys := self.trial_keys(task.among):

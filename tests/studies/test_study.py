@@ -81,7 +81,7 @@ def test_a_study_is_counted_run_resumed_and_run_again_elsewhere(project, cli, tm
     rows = cli("study", "file=project/paper.yaml", "json=true").rows
     assert Path.cwd() == tmp_path and len(list(file.parent.glob("datasets/**/run.json"))) == work["fits"]
     assert {(row["tuned"] is None, row["ari"]) for row in rows if row["algorithm"] == "Ours"} == {(True, 0), (False, 1)}
-    assert dpgen.study(file, dry_run=True).stored == 30
+    assert Path(rows[0]["predictions"]).exists() and dpgen.study(file, dry_run=True).stored == 30
 
     shutil.rmtree(next(file.parent.glob("datasets/*/runs/Cut-*")))
     assert "still to fit: 1" in cli("study", f"file={file}", "dry_run=true").out
@@ -89,6 +89,8 @@ def test_a_study_is_counted_run_resumed_and_run_again_elsewhere(project, cli, tm
     assert list(result.runs.reused).count(False) == 1 and result.leaderboard.records[0]["mean"] == 1
 
     report = result.folder
+    assert dpgen.load(result.runs.dataset[0]).n == 30
+    assert len(dpgen.report(pd.read_csv(report / "results.csv")).records) == 6
     saved = {path.name for path in (report / "source").iterdir()}
     assert saved == {"paper.yaml", "own.py", "limits.py", "settings.json", "cut.awk", "two.yaml"}
     pinned = dict(line.split("==") for line in (report / "requirements.txt").read_text().split())

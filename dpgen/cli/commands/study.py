@@ -29,11 +29,12 @@ def conduct(jobs: list[Job], execute: Execute) -> Summary:
         study = file.study(out, job["workers"])
         report = StudyReport(file, study)
         if flag("dry_run", job["dry_run"]):
-            work = study.workload()
-            return Summary(_described(work), vars(work))
+            workload = study.workload()
+            return Summary(_described(workload), vars(workload))
         groups = _grouped(study.tasks())
         parts = [_part(job, index, study, tasks) for index, tasks in enumerate(groups)]
-        outcomes = execute(parts, lambda part: [Task(partial(_run, task), task.at_once) for task in groups[part.index]])
+        work = [[Task(partial(_run, file, start, task), task.at_once) for task in tasks] for tasks in groups]
+        outcomes = execute(parts, lambda part: work[part.index])
         runs = [outcome.run for outcome in outcomes if outcome.run]
         faults = Counter(
             f"{outcome.job['algorithm']} {outcome.row['status']}: {outcome.row['reason']}"
@@ -75,8 +76,8 @@ def _part(job: Job, index: int, study: Study, tasks: list[RunTask]) -> Job:
     return replace(job, index=index, config=job.config | {"out": study.out, "algorithm": tasks[0].pipeline.record.name})
 
 
-def _run(task: RunTask) -> list[Shown]:
-    return [Shown(task.run(), {})]
+def _run(file: StudyFile, start: Path, task: RunTask) -> list[Shown]:
+    return [Shown(run := task.run(), file.paths_of(run, start))]
 
 
 def _described(work: Workload) -> str:
