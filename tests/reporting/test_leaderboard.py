@@ -297,3 +297,8 @@ def test_a_twin_gives_no_verdict_on_the_algorithm_that_made_its_truth(own):
         assert [(pair.first.name, pair.second.name) for pair in twins.ranking.verdicts.pairs] == [("a", "b")] * tested
         for text in (words(twins), twins.table().block.caption):
             assert "partition that dpmm found" in text and "AUC 0.61" in text
+
+
+def test_the_steps_that_come_with_a_dataset_are_named_and_make_no_other_algorithm():
+    runs = [run("a", 0.5), run("a", 0.7, alpha=2, depends_on={"step log_normalize": "1", "step pca": "1"})]
+    assert list(board(runs)) == ["a"] and "On 1 dataset, log_normalize and pca came first" in words(Leaderboard(runs))

@@ -66,6 +66,7 @@ def methods(ranking: Ranking) -> str:
         f"We compared {prose.scope(matrix)} by {matrix.metric.title}, with dpgen {dpgen.__version__}.",
         f"A scenario is one choice of the data's settings or one imported dataset, and {weights} in the mean.",
         "Every algorithm was run on every dataset, and its repeats on one dataset were averaged.",
+        *prose.default_steps(matrix),
         prose.counting_rule(matrix.metric),
         *prose.twins(ranking),
         *tuning.protocol(ranking),

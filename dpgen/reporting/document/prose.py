@@ -1,5 +1,6 @@
 """What the leaderboard says in words: the finding, and what limits it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -160,8 +161,16 @@ def omissions(ranking: Ranking) -> Iterator[str]:
         yield f"Outdated, since a newer run under another name shows that the code has changed: {listed(stale)}."
 
 
+def default_steps(matrix: ScoreMatrix) -> Iterator[str]:
+    """Preprocessing that comes with a dataset, and so shows in no algorithm's name."""
+    found = (max((run.algorithm.default_steps for run in each.runs), key=len) for each in matrix.datasets)
+    for steps, count in Counter(map(listed, filter(None, found))).items():
+        yield f"On {counted(count, 'dataset')}, {steps} came first, unless an algorithm's name shows other steps."
+
+
 def small_print(ranking: Ranking) -> Iterator[str]:
     matrix, times = ranking.matrix, ranking.times
+    yield from default_steps(matrix)
     if any(run.fit.status != "ok" or matrix.metric.of(run) is None for run in matrix.runs):
         yield counting_rule(matrix.metric)
     if any(time.lower_bound for time in times.medians.values()):
