@@ -6,21 +6,21 @@ for each job, which costs microseconds where composing again would cost tens of 
 
 import copy
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from dpgen.checks import one_of
 from dpgen.cli import hydra_keys
 from dpgen.cli.composition import GROUPS, Composed, Composer, flattened, quoted
+from dpgen.cli.filters import filters_from, with_step_names
 from dpgen.cli.interpolation import Resolver, escaped, referenced
 from dpgen.cli.job import Job
 from dpgen.cli.overlay import assign, remove, set_step_field
 from dpgen.cli.overrides import TEXT_KEYS, Override, key_of, read_filter, read_override
 from dpgen.errors import SpecError
-from dpgen.studies.grid import combinations, seeds_from
+from dpgen.studies.grid import combinations
 
 Choices = tuple[tuple[str, Any], ...]
-HOW_RUNS_ARE_MADE = ("repeats", "timeout", "plot", "shard", "shards", "tune")
-"""An experiment's keys that are no filters, when the same file is given to a command that reads its runs."""
 
 
 class Invocation:
@@ -99,9 +99,17 @@ class Invocation:
 
     def jobs(self) -> list[Job]:
         """One job for each combination of the swept values."""
-        data = self._job(0, self._first_values(), []).config.get("data")
-        if isinstance(data, str) and "*" in data and "data" not in self._swept():  # from a file, or interpolated
-            self._overrides["data"] = read_override(f"data={data}", self.composer.command, self._multirun, [])
+        jobs = self._combined()
+        # A typed pattern is matched as it is read. One from a file or an interpolation is known only now.
+        data = {str(job.config.get("data")) for job in jobs}
+        if not any("*" in path and not Path(path).exists() for path in data) or "data" in self._swept():
+            return jobs
+        if len(data) > 1:
+            raise SpecError("data with a * must be the same in all the jobs of a sweep; run them one at a time")
+        self._overrides["data"] = read_override(f"data={data.pop()}", self.composer.command, self._multirun, [])
+        return self._combined()
+
+    def _combined(self) -> list[Job]:
         if "json" in (swept := self._swept()):
             raise SpecError("json cannot be swept, since a command has one output")
         every = combinations({key: override.values for key, override in self._overrides.items()})
@@ -149,7 +157,9 @@ class Invocation:
         helpers = in_use - self._defaults.keys()  # a key of the user's own may serve in interpolations
         typed = {key: value for key, value in typed.items() if key.partition(".")[0] not in helpers}
         if "where" in config:
-            config["where"] = flattened(config["where"]) | self._filters_from(typed, config) | self._filters
+            values = typed | flattened(config)  # interpolated, apart from the choices of groups
+            filters = filters_from({key: values[key] for key in typed if self._is_filter(key)}, config)
+            config["where"] = with_step_names(flattened(config["where"]) | filters | self._filters)
             typed = {key: value for key, value in typed.items() if not self._is_filter(key)}
         for key in typed:
             if key.partition(".")[0] not in self._defaults:
@@ -157,19 +167,10 @@ class Invocation:
             if key in TEXT_KEYS and type(config.get(key)) in (int, float):  # as YAML read it
                 config[key] = str(config[key])
         job = Job(index, config, typed, {key: chosen[key] for key in swept})
-        if "out" in typed and "out" not in in_use:
+        # A launcher needs out for its own files.
+        if "out" in typed and "out" not in in_use and hydra_keys.runs_here(composed.hydra["launcher"]):
             _check_out(self.composer.command, job)
         return job
-
-    def _filters_from(self, typed: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
-        """The keys of the user's files, which choose the runs that those files made."""
-        values = typed | {key: value for key, value in flattened(config).items() if key in typed}
-        filters = {key: values[key] for key in typed if self._is_filter(key) and key not in HOW_RUNS_ARE_MADE}
-        if "repeats" in typed:
-            filters["seed"] = list(seeds_from(values.get("seed", 0), values["repeats"]))
-        if "algorithm.name" in filters:
-            filters["algorithm"] = filters.pop("algorithm.name")
-        return {key: value if key == "seed" else [value] for key, value in filters.items()}
 
     def settings(self) -> tuple[dict[str, Any], dict[str, str]]:
         """The launcher's settings and the environment variables, interpolated. Call it after ``jobs``."""

@@ -1,6 +1,8 @@
 """The program's entry point."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import json
 import os
@@ -63,6 +65,9 @@ def _folder(text: str) -> Path:
 
 
 def _execute(options: argparse.Namespace) -> int:
+    # Collecting garbage while the libraries load, and again at exit, would take a fifth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Imported here, so that --help does not wait for them.
     from dpgen.cli.composition import Composer
     from dpgen.cli.config import Invocation

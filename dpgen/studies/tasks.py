@@ -4,10 +4,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Protocol, TypeVar
 
+from dpgen.evaluation.concurrency import process_count
 from dpgen.evaluation.isolation import stop_servers
 from dpgen.evaluation.pipeline import Pipeline
 from dpgen.evaluation.records import Run
@@ -46,7 +48,7 @@ class ToGenerate:
     def shape(self) -> tuple[int, int]:
         return self.spec.n, self.spec.columns
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return self.out.expanduser() / folder_name(self.spec.describe())
 
@@ -95,6 +97,8 @@ class RunTask:
     def at_once(self) -> int:
         """How many such tasks may run side by side: one a core, if each is small and all fit in memory."""
         (n, dim), count = self.dataset.shape, core_count(self.workers)
+        if self.workers is None:  # a launcher's processes share the cores
+            count = max(1, count // process_count())
         if n * dim > SMALL_FIT or isinstance(self.pipeline.package, str):
             return 1
         needed = self.pipeline.algorithm.memory(self.pipeline.algorithm.rows_to_fit(n), dim)

@@ -21,7 +21,7 @@ def test_prefixes_workers_shards_and_the_stored_density(like, tmp_path):
 
 @pytest.mark.parametrize("like", family_names())
 def test_the_posterior_is_calibrated_at_a_target_error(like):
-    keys = {"prior.k": 3, "dim": 4, "n": 20_000, "seed": 1, "duplicates": 0}
+    keys = {"prior.k": 3, "dim": 4, "n": 20_000, "seed": 1, "duplicates": 0, "label_noise": 0.05}
     data = dpgen.generate(like=like, bayes_error=0.1, **keys | ({"dim": 12} if like == "cells" else {}))
     posterior = data.posterior()
     assert (posterior.argmax(axis=1) != data.labels).mean() == pytest.approx(0.1, abs=0.01)
@@ -36,10 +36,10 @@ def test_difficulty_raises_the_bayes_error_and_keeps_the_labels(like):
 
 
 def test_seeds_vary_the_data_and_share_one_description():
-    specs = [make_spec(like="tables", outliers=0.1).with_seed(seed) for seed in range(12)]
+    specs = [make_spec(like="tables", levels=3, outliers=0.1).with_seed(seed) for seed in range(12)]
     assert len({spec.dim for spec in specs}) > 6
     assert len({spec.prior.k for spec in specs}) > 4
-    assert specs[7] == make_spec(like="tables", outliers=0.1, seed=7)
+    assert specs[7] == make_spec(like="tables", levels=3, outliers=0.1, seed=7)
     assert all(spec.describe() == specs[0].describe() | {"seed": spec.seed} for spec in specs)
     assert make_spec(**specs[7].describe()) == specs[7]
 
@@ -51,7 +51,7 @@ def test_any_typed_key_wins():
     assert make_spec(like="tables", clusters=9).prior.k == 9
     assert make_spec(like="tables", prior={"weights": [0.5, 0.5]}).prior == dpgen.Fixed(weights=[0.5, 0.5])
     assert make_spec(like="signals", shape="shell").shape == dpgen.Shell()
-    off = make_spec(like="embeddings", sphere=False, subclusters=0)
+    off = make_spec(like="embeddings", sphere=False, zero_sum=False, subclusters=0)
     assert not {"sphere", "subclusters"} & {option.name for option in off.options}
 
 
@@ -88,3 +88,25 @@ def test_a_users_own_family(tmp_path):
 def test_what_makes_no_sense_is_refused(keys, message):
     with pytest.raises(dpgen.SpecError, match=message):
         dpgen.generate(**keys)
+
+
+def test_cells_are_normalised_and_reduced_unless_the_user_chooses(tmp_path):
+    data = dpgen.load(dpgen.write(tmp_path, like="cells", n=200, dim=300, clusters=3))
+    usual, typed, raw = (
+        dpgen.evaluate(data, "kmeans", preprocess=steps) for steps in (None, ["log_normalize", "pca"], "none")
+    )
+    assert np.array_equal(usual.labels, typed.labels)
+    assert usual.ari > raw.ari + 0.2
+    assert [[step["name"] for step in run.row["preprocess"]] for run in (usual, raw)] == [[], ["none"]]
+    assert dpgen.evaluate(data, "kmeans").row["reused"]
+    assert dpgen.evaluate(dpgen.generate(like="cells", n=200, dim=300, clusters=3), "kmeans").ari == usual.ari
+
+
+def by_sign(X):
+    return X[:, 0] > 0
+
+
+def test_an_algorithm_is_one_row_over_families_with_and_without_steps(tmp_path):
+    runs = dpgen.benchmark({"like": ["cells", "tables"], "n": 60, "dim": 40}, ["kmeans", by_sign], out=tmp_path)
+    assert not dpgen.load_results(tmp_path).superseded.any()
+    assert runs.groupby("algorithm").like.nunique().tolist() == [2, 2]

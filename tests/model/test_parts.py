@@ -24,6 +24,7 @@ THREE = {"prior": "fixed", "prior.k": 3, "base": "low_rank"}
         {"shape": dpgen.Tubes(length=8, width=3, gap=2), "outliers": 0.1},
         {"shape": dpgen.Sheet(dims=1, noise=0.1)},
         {"warp": 1},
+        {"label_noise": 0.3, "subclusters": 1, "base.sigma0": 2},
         {"skewed": 0.5, "bounded": 0.5, "skew": 0.5, "difficulty": 2},
     ],
     ids=lambda keys: " ".join(keys),
@@ -44,6 +45,14 @@ def test_the_density_on_the_sphere_is_one_of_area(agreement):
         return data.mixture.log_density(np.column_stack([ring * np.cos(angle), ring * np.sin(angle), height]))
 
     assert agreement(np.column_stack([data.X[:, 2], np.arctan2(data.X[:, 1], data.X[:, 0])]), log_density) > 1e-3
+
+
+def test_zero_sum_keeps_distances_and_densities(tmp_path):
+    flat = dpgen.generate(dim=4, sphere=True, **THREE)
+    data = dpgen.load(dpgen.write(tmp_path, dim=5, sphere=True, zero_sum=True, **THREE))
+    np.testing.assert_allclose(data.X.sum(axis=1), 0, atol=1e-12)
+    np.testing.assert_allclose(data.X @ data.X.T, flat.X @ flat.X.T, atol=1e-12)
+    np.testing.assert_allclose(data.mixture.log_density(data.X), flat.mixture.log_density(flat.X))
 
 
 def test_discrete_columns_follow_their_probabilities(agreement):

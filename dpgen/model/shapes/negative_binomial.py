@@ -36,6 +36,7 @@ class NegativeBinomial(Shape):
     continuous: ClassVar[bool] = False
     independent: ClassVar[bool] = False
     default_base: ClassVar[str] = "low_rank"
+    default_preprocess: ClassVar[tuple[str, ...]] = ("log_normalize", "pca")
     depth: float = 3.0
     depth_variation: float = 0.5
     dispersion: float = 0.3
@@ -99,7 +100,7 @@ class NegativeBinomialClusters(Clusters):
 
     @property
     def work(self) -> int:
-        return len(self._levels) * self.numbers_each // 16
+        return len(self._levels) * self.numbers_each // 4
 
     def sample(self, rng: Generator, labels: Ints, rows: Ints | range, out: Floats) -> None:
         depths = np.searchsorted(np.cumsum(DEPTH_CHANCES)[:-1], rng.spawn(1)[0].random(len(out)))
