@@ -33,7 +33,8 @@ def are_distinct_gaussians(sample: Sample, rng: Generator) -> bool:
     excess = prior.nu - dim
     if excess < settings.MIN_EXCESS_NU and prior.kappa < settings.MAX_KAPPA / 3:
         return False
-    if (excess < dim or prior.kappa < settings.MAX_KAPPA) and touching(sample) > settings.MAX_TOUCHING[prior.shared]:
+    kind = "shared" if prior.shared else "few columns" if dim <= settings.MAX_DENSITY_COLUMNS else "many columns"
+    if (excess < dim or prior.kappa < settings.MAX_KAPPA) and touching(sample) > settings.MAX_TOUCHING[kind]:
         return False
     # In very many columns, the errors in the covariances alone make rows look clumped.
     can_tell = settings.MAX_DENSITY_COLUMNS < dim <= settings.MAX_FULL_COLUMNS

@@ -52,7 +52,9 @@ class Coordinates:
                 scales[column] = np.median(abs(others - centre[column]))
         varying = np.flatnonzero(scales)
         if not len(varying):  # one point: any column will do, on any scale
-            return cls(centre, np.arange(1), np.full(1, 1e-6), np.zeros((1, len(centre))), np.ones(1), np.zeros(1), np.eye(1))
+            return cls(
+                centre, np.arange(1), np.full(1, 1e-6), np.zeros((1, len(centre))), np.ones(1), np.zeros(1), np.eye(1)
+            )
         kept, slopes, intercepts = _independent((sample[:, varying] - centre[varying]) / scales[varying])
         loadings, free = np.zeros((len(kept), len(centre))), varying[kept]
         loadings[:, varying] = slopes * scales[varying]
@@ -89,13 +91,15 @@ class Coordinates:
             return self
         shifts, spreads = Y.mean(axis=0) * unrelated, np.where(unrelated & Y.any(axis=0), Y.std(axis=0), 1)
         centre, loadings = self.centre + shifts @ self.loadings, self.loadings * spreads[:, None]
-        return replace(self, centre=centre, scales=self.scales * spreads, loadings=loadings, basis=self.basis[:, ~unrelated])
+        return replace(
+            self, centre=centre, scales=self.scales * spreads, loadings=loadings, basis=self.basis[:, ~unrelated]
+        )
 
     def project(self, X: Floats, rng: Generator) -> Floats:
         """Rows to fit. Ties are spread at random, or a component could collapse onto one value."""
         Y = self.standard(X)
         if self.steps.any():
-            Y += self.steps * (rng.random(Y.shape) - 0.5)
+            Y += self.steps * rng.triangular(-1, 0, 1, Y.shape)
         if self.jumps.any():
             Y += settings.BLUR * self.jumps * rng.standard_normal(Y.shape)
         return Y @ self.basis

@@ -52,7 +52,9 @@ def find(X: Floats, rng: Generator, is_sample: bool = False) -> Mode:
     return _narrower(X, best, rng)
 
 
-def climb(X: Floats, mode: Mode, rng: Generator, correlated: bool = True, free: bool = True, rounds: int | None = None) -> Mode:
+def climb(
+    X: Floats, mode: Mode, rng: Generator, correlated: bool = True, free: bool = True, rounds: int | None = None
+) -> Mode:
     """Gibbs sweeps, merges, splits and a new prior in turn, until the score stops rising."""
     prior, labels, best, calm = mode.prior, mode.labels, -np.inf, 0
     for _ in range(rounds or settings.MAX_ROUNDS):
@@ -135,7 +137,7 @@ def _coarse(X: Floats, fine: Mode, rng: Generator) -> Mode:
 def _narrower(X: Floats, mode: Mode, rng: Generator) -> Mode:
     """Crowded clusters may be lumped in pairs. Try again from a narrower, shared covariance."""
     prior, dim = mode.prior, X.shape[1]
-    if dim > settings.MAX_DENSITY_COLUMNS or mode.labels.max() < 4 or prior.nu < 2 * dim:
+    if dim > FEW_COLUMNS / 2 or mode.labels.max() < 2 or prior.nu < 2 * dim:
         return mode
     factor = settings.NARROWER
     narrow = replace(prior, covariance=factor * prior.covariance, kappa=factor * prior.kappa, nu=np.inf)

@@ -33,7 +33,7 @@ EM_FACTOR = 6
 """The final estimates rest on a sample this many times larger."""
 
 # Whether the components are distinct Gaussians
-MAX_LOG_DISPERSION = 0.2
+MAX_LOG_DISPERSION = 0.1
 """How far the spread of the rows' distances from their components may differ from a Gaussian's, in logs."""
 MAX_CLUMPING = 5.0
 """By how many standard errors rows may lie nearer to each other than Gaussian rows would."""
@@ -41,8 +41,9 @@ MIN_EXCESS_NU = 1.0
 """With nu below dim plus this, the components' covariances are so unlike that their prior has no mean."""
 MIN_OVERLAP = 0.03
 """Two components touch if they share this much of the larger one's rows."""
-MAX_TOUCHING = (0.8, 0.95)
-"""The share of rows whose component may touch another: with separate covariances, and with a shared one."""
+MAX_TOUCHING = {"shared": 0.95, "few columns": 0.75, "many columns": 0.6}
+"""The share of rows whose component may touch another. Gaussians crowd most easily in few columns,
+and one covariance for all of them speaks against pieces."""
 MAX_KAPPA = 0.15
 """Above it, components lie about as far apart as they are wide, and touch by chance."""
 
