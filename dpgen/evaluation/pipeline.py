@@ -50,15 +50,16 @@ class Pipeline:
     created: str = field(default_factory=now)
     _looked_up: dict[Any, Any] = field(default_factory=dict, repr=False)
     """Shared with the copies that tuning makes."""
+    _with_steps: dict[tuple[str, ...], "Pipeline"] = field(default_factory=dict, init=False, repr=False)
 
     def on(self, data: Dataset) -> "Pipeline":
         """With the dataset's default steps, unless the user chose others."""
         if not (names := tuple(data.default_preprocess)):
             return self
-        if names not in self._looked_up:
+        if names not in self._with_steps:
             steps = self.steps if self.chose_steps else tuple(create("step", name) for name in names)
-            self._looked_up[names] = replace(self, steps=steps, default_steps=names)
-        return self._looked_up[names]
+            self._with_steps[names] = replace(self, steps=steps, default_steps=names)
+        return self._with_steps[names]
 
     @cached_property
     def record(self) -> AlgorithmRecord:
@@ -74,8 +75,7 @@ class Pipeline:
             unseen = unseen or dependencies.unseen_in(snapshot)
         if self.version is not None:
             depends_on["version"] = self.version
-        if self.tuned_from:
-            return replace(self.tuned_from, depends_on=depends_on, unseen=unseen)
+        record = self.tuned_from or record
         preprocess = tuple({"name": name_of(step)} | settings_of(step) for step in self.steps)
         if self.default_steps:
             preprocess = (preprocess or ({"name": "none"},)) if self.chose_steps else ()

@@ -115,7 +115,8 @@ class Tuners:
         seeds: Sequence[int] = (),
     ) -> Tuner:
         pipeline = task.pipeline
-        algorithm = pipeline.record.identity, pipeline.record.code, repr(plain(pipeline.search_space)), pipeline.fixed
+        space = repr(plain(pipeline.search_space)), pipeline.fixed
+        algorithm = pipeline.record.identity, pipeline.record.code, pipeline.chose_steps, space
         if (key := (algorithm, search, data, task.timeout, task.workers)) not in self._tuners:
             self._tuners[key] = Tuner(pipeline, search, plans(), seeds)
         return self._tuners[key]

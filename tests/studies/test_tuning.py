@@ -142,6 +142,17 @@ def test_draws_follow_their_distributions():
     assert set(drawn.c) == {1, 2, 3} and abs(drawn.corr().to_numpy() - np.eye(3)).max() < 0.08
 
 
+def test_tuning_keeps_a_dataset_s_default_steps_apart_from_none(tmp_path):
+    method = {"name": "kmeans", "n_clusters": 1, "search_space": {"n_clusters": [4]}}
+    methods = [method, method | {"preprocess": "none"}]
+    frame = dpgen.benchmark({"like": "cells", "n": 100}, methods, tune={"trials": 2, "seeds": 1}, out=tmp_path)
+    runs = runs_in(frame)
+    assert [run.scores.k_found for run in runs[:3]] == [1, 1, 4] and len(dpgen.load_results(tmp_path)) == 4
+    assert [run.algorithm.untuned_identity for run in runs[2:]] == [run.algorithm.identity for run in runs[:2]]
+    assert [bool(run.algorithm.default_steps) for run in runs] == [True, False, True, False]
+    assert len(list(tmp_path.glob(".tuning/*/trials/*"))) == 4
+
+
 def test_trials_that_fail_are_counted_and_named(tmp_path):
     method = {"_target_": linked, "search_space": {"eps": ["wide", 3]}}
     with pytest.warns(UserWarning, match="1 of 3 tuning fits of linked gave no answer"):
