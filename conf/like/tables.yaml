@@ -9,7 +9,7 @@ prior:
   alpha: {log_uniform: [1.5, 40.0]}
 base:
   name: low_rank
-  sigma0: {log_uniform: [1.0, 2.6]}
+  sigma0: {log_uniform: [0.8, 1.9]}
   decay0: {uniform: [0.3, 0.9]}
   decay: 0.9
   rank: 5
@@ -24,4 +24,4 @@ bounded: 0.15
 skew: 0.8
 rounded: {choice: [0, 0.1, 0, 0.4]}
 duplicates: {choice: [0, 0, 0.02]}
-label_noise: {uniform: [0.0, 0.28]}
+label_noise: {uniform: [0.0, 0.26]}
