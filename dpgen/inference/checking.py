@@ -5,6 +5,7 @@ contradict the model: in the rows of a component, or in the components taken tog
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -20,12 +21,14 @@ from dpgen.inference.subsampling import Sample
 MIN_COMPONENTS = 5
 """Fewer say too little about how components differ, or how they lie."""
 MIN_ROWS = 5
-SIMULATED_ROWS = 1000
+SIMULATED_ROWS = 1500
 
 
 def are_distinct_gaussians(sample: Sample, rng: Generator) -> bool:
     prior, dim = sample.components.prior, sample.Y.shape[1]
-    if abs(log_dispersion(sample)) > settings.MAX_LOG_DISPERSION:
+    few_columns, dispersion = dim <= settings.MAX_DENSITY_COLUMNS, log_dispersion(sample)
+    # In many columns, light tails come from fitting to the same rows rather than from sharp edges.
+    if (abs(dispersion) if few_columns else dispersion) > settings.MAX_LOG_DISPERSION:
         return False
     if np.count_nonzero(sample.components.counts >= MIN_ROWS) < MIN_COMPONENTS:
         return True
@@ -33,11 +36,11 @@ def are_distinct_gaussians(sample: Sample, rng: Generator) -> bool:
     excess = prior.nu - dim
     if excess < settings.MIN_EXCESS_NU and prior.kappa < settings.MAX_KAPPA / 3:
         return False
-    kind = "shared" if prior.shared else "few columns" if dim <= settings.MAX_DENSITY_COLUMNS else "many columns"
+    kind = "shared" if prior.shared else "few columns" if few_columns else "many columns"
     if (excess < dim or prior.kappa < settings.MAX_KAPPA) and touching(sample) > settings.MAX_TOUCHING[kind]:
         return False
     # In very many columns, the errors in the covariances alone make rows look clumped.
-    can_tell = settings.MAX_DENSITY_COLUMNS < dim <= settings.MAX_FULL_COLUMNS
+    can_tell = not few_columns and not prior.shared and dim <= settings.MAX_FULL_COLUMNS
     return not can_tell or clumping(sample, rng) <= settings.MAX_CLUMPING
 
 
@@ -68,13 +71,15 @@ def touching(sample: Sample) -> float:
 def clumping(sample: Sample, rng: Generator) -> float:
     """By how many standard errors rows lie nearer to each other than rows drawn from their components do."""
     Z = rng.permutation(sample.partition.Z)[:SIMULATED_ROWS]
-    return _nearer(Z, sample.components.draw(sample.components.assign(Z, 0.0).labels, rng))
+    # Doubt about a mean moves all its rows alike, so it must not widen the drawn ones.
+    certain = replace(sample.components, counts=np.full(len(sample.components), np.inf))
+    return _nearer(Z, certain.draw(sample.components.assign(Z, 0.0).labels, rng))
 
 
 def are_independent(Y: Floats, rng: Generator) -> bool:
     """Whether rows lie no nearer to each other than they do once each column is shuffled."""
     ranks = rankdata(rng.permutation(Y)[:SIMULATED_ROWS], axis=0)
-    return _nearer(ranks, rng.permuted(ranks, axis=0)) <= settings.MAX_CLUMPING / 2
+    return _nearer(ranks, rng.permuted(ranks, axis=0)) <= 0.7 * settings.MAX_CLUMPING
 
 
 def _nearer(rows: Floats, others: Floats) -> float:

@@ -35,7 +35,7 @@ EM_FACTOR = 6
 # Whether the components are distinct Gaussians
 MAX_LOG_DISPERSION = 0.1
 """How far the spread of the rows' distances from their components may differ from a Gaussian's, in logs."""
-MAX_CLUMPING = 5.0
+MAX_CLUMPING = 3.5
 """By how many standard errors rows may lie nearer to each other than Gaussian rows would."""
 MIN_EXCESS_NU = 1.0
 """With nu below dim plus this, the components' covariances are so unlike that their prior has no mean."""
