@@ -15,7 +15,8 @@ SPIKE = 0.25
 """A column in which one value, such as 0, has this share of the rows is discrete too."""
 NEGLIGIBLE = 1e-6
 """Smaller values add nothing to a length of 1. Some embedding models have a few such columns."""
-FEWEST_SMOOTHED = 8
+FEWEST_SMOOTHED = 25
+"""Levels. Fewer hold enough rows each, and smoothing would only blur how the variables go together."""
 BANDWIDTHS = (0.01, 0.5, 1, 2, 4, 8, 16)
 """Of the kernel that spreads a count to the neighbouring levels. The first spreads nothing."""
 
@@ -121,4 +122,8 @@ def _smoothed(counts: Floats) -> Floats:
         others = np.maximum(counts @ kernel - np.diag(kernel), 0)
         return float((counts * np.log(others + 0.1 / len(steps))).sum())
 
-    return counts @ max(kernels, key=log_likelihood)
+    # Spreading would wear down the peaks, so each level and each subcluster is scaled back to its own total.
+    smoothed = counts @ max(kernels, key=log_likelihood)
+    for axis in (0, 1) * 10:
+        smoothed *= counts.sum(axis=axis, keepdims=True) / np.maximum(smoothed.sum(axis=axis, keepdims=True), 1e-100)
+    return smoothed
