@@ -228,7 +228,7 @@ def test_every_way_to_run_the_truths_method_is_marked(tmp_path):
     assert dpgen.evaluate(twin, "kmeans", name="mine").at_home
     assert dpgen.evaluate(twin, KMeans(3)).at_home
     assert not dpgen.evaluate(twin, "agglomerative").at_home
-    runs = dpgen.benchmark(twins.options(), "kmeans", repeats=2, out=tmp_path)
+    runs = dpgen.benchmark(twins, "kmeans", repeats=2, out=tmp_path)
     assert (runs.dataset.nunique(), list(runs.at_home), set(runs["mixture.auc"])) == (2, [True] * 2, {twins.auc()})
 
 
@@ -274,7 +274,7 @@ def test_without_labels_the_truth_is_dpmms_and_the_output_says_so(cli):
 
 def test_a_reports_command_makes_the_same_twin(cli):
     real = imported(cli, height=HEIGHT[:200], mass=MASS[:200])
-    truth = ["truth.n_clusters=2", "truth=kmeans"]
+    truth = ["truth.n_clusters=2", "truth=kmeans", "truth.preprocess=[standardize]"]
     folder = cli("twin", f"data={real}", *truth, "algorithm=agglomerative", "json=true").row["dataset"]
     cli("report", "mixture=twin", "file=r.md")
     text = Path("r.md").read_text()
