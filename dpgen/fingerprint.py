@@ -177,7 +177,7 @@ class Snapshot:
         for name in ("__code__", "__defaults__", "__kwdefaults__"):
             yield self._bind(function, name, getattr(function, name))
         owner = sys.modules.get(home) if home in self.modules and is_importable(home) else None
-        for name in dict.fromkeys(_names(function.__code__)):
+        for name in dict.fromkeys(_global_names(function.__code__)):
             if name in function.__globals__ and not name.startswith("__"):
                 yield self._bind(owner, name, function.__globals__[name])
         imported = [sys.modules.get(name) for name in _imports(function.__code__)]
@@ -218,10 +218,15 @@ def _nested(code: CodeType) -> list[CodeType]:
     return [code, *(inner for part in code.co_consts if isinstance(part, CodeType) for inner in _nested(part))]
 
 
-def _names(code: CodeType) -> list[str]:
-    return [name for inner in _nested(code) for name in inner.co_names]
+def _names_in(code: CodeType, *operations: str) -> list[str]:
+    steps = (step for inner in _nested(code) for step in get_instructions(inner))
+    return [step.argval for step in steps if step.opname in operations and step.argval]
+
+
+def _global_names(code: CodeType) -> list[str]:
+    """Not all of ``co_names``: ``self.k`` would tie a class to a notebook's loop variable ``k``."""
+    return _names_in(code, "LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
 
 
 def _imports(code: CodeType) -> list[str]:
-    steps = (step for inner in _nested(code) for step in get_instructions(inner))
-    return [step.argval for step in steps if step.opname == "IMPORT_NAME" and step.argval]
+    return _names_in(code, "IMPORT_NAME")

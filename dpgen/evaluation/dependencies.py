@@ -28,6 +28,7 @@ UNSEEN_EVENTS = dict.fromkeys(
 ) | {"socket.connect": "it uses the network", "sqlite3.connect": "it opens a database"}
 
 _WATCHED_EVENTS = {*UNSEEN_EVENTS, "open", "import", "ctypes.dlopen", "os.listdir", "os.scandir"}
+_STREAM = "a stream"
 _PACKAGE = Path(dpgen.__file__).parent
 _ALGORITHM_IMPORT = re.compile(r"^\s*from (dpgen\.(?:inference|evaluation\.(?:algorithms|steps))\.[\w.]+) import", re.M)
 
@@ -116,6 +117,10 @@ def current_version(key: str) -> str:
     return module_hash(name) if kind == "module" else file_hash(Path(name))
 
 
+def _has_changed(key: str, version: str) -> bool:
+    return key.startswith("file ") and version != _STREAM and version != current_version(key)
+
+
 def _is_library_start_up() -> bool:
     """What a trusted library reads as it is imported belongs to its version, and so does its look at versions."""
     for frame, _ in traceback.walk_stack(sys._getframe()):
@@ -152,6 +157,10 @@ class Watcher:
             self._active = False
             kept = {key: was for key, was in named.items() if key not in self._written and current_version(key) == was}
             self.read = kept | self.read
+            for key in [key for key, was in self.read.items() if _has_changed(key, was)]:
+                # As a version, it would make each fit supersede the one before.
+                del self.read[key]
+                self.unseen = self.unseen or f"it reads {key.removeprefix('file ')}, which changed during the fit"
 
     def _notice(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self._active or event not in _WATCHED_EVENTS:
@@ -189,7 +198,7 @@ class Watcher:
             self._created.add(key)
         if not flags & os.O_WRONLY and key not in self._created and key not in self.read:
             is_stream = Path(path).is_fifo() or Path(path).is_char_device()
-            self.read[key] = "a stream" if is_stream else current_version(key)
+            self.read[key] = _STREAM if is_stream else current_version(key)
 
     def _key(self, path: str) -> str | None:
         if (path + os.sep).startswith((*self._ignored, os.environ["TMPDIR"])):

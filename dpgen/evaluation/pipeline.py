@@ -19,7 +19,17 @@ from dpgen.evaluation.records import AlgorithmRecord, Tuning, now
 from dpgen.evaluation.steps import Step
 from dpgen.fingerprint import Snapshot, is_importable, is_library
 from dpgen.generation.dataset import Dataset
-from dpgen.plugins import arguments_for, construct, create, is_builtin, locate, name_of, registered, settings_of
+from dpgen.plugins import (
+    arguments_for,
+    construct,
+    create,
+    is_builtin,
+    locate,
+    name_of,
+    parameters_of,
+    registered,
+    settings_of,
+)
 from dpgen.storage.runs import has_other_versions
 
 DEFAULT_ALGORITHM = "bgm"
@@ -75,10 +85,10 @@ class Pipeline:
             unseen = unseen or dependencies.unseen_in(snapshot)
         if self.version is not None:
             depends_on["version"] = self.version
-        record = self.tuned_from or record
         preprocess = tuple({"name": name_of(step)} | settings_of(step) for step in self.steps)
         if self.default_steps:
             preprocess = (preprocess or ({"name": "none"},)) if self.chose_steps else ()
+        record = self.tuned_from or record
         return replace(
             record, name=self.name or record.name, preprocess=preprocess, depends_on=depends_on, unseen=unseen
         )
@@ -117,9 +127,9 @@ class Pipeline:
         return all(known[key] == version for key, version in depends_on.items())
 
     def has_other_versions(self, run: Path) -> bool:
-        """Among the datasets beside that of this run's folder."""
-        if (key := (run.absolute().parents[2], run.name[:-8])) not in self._looked_up:
-            self._looked_up[key] = has_other_versions(*key)
+        """It looks once for all the datasets in one folder."""
+        if (key := (run.absolute().parents[2], run.parent.name, run.name[:-8])) not in self._looked_up:
+            self._looked_up[key] = has_other_versions(run)
         return self._looked_up[key]
 
 
@@ -144,8 +154,9 @@ def as_pipeline(
             target = registered("algorithm")[one_of("algorithm", fields.pop("name"), registered("algorithm"))]
         else:
             raise SpecError("algorithm needs a _target_, such as sklearn.cluster.Birch")
-        name, version = fields.pop("name", None) or name, fields.pop("version", version)
-        space = fields.pop("search_space", None)
+        name, space = fields.pop("name", None) or name, fields.pop("search_space", None)
+        if "version" not in (parameters_of(target) or ()):  # else it is the target's own setting
+            version = fields.pop("version", version)
         arguments = arguments_for("algorithm", target, fields)
         is_adapter = inspect.isclass(target) and Algorithm in target.__mro__
         algorithm = construct("algorithm", target, arguments) if is_adapter else adapt(target, arguments)

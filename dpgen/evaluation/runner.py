@@ -25,7 +25,7 @@ from dpgen.generation.dataset import Dataset, require_dataset
 from dpgen.machine import machine_name, memory_shortfall, thread_count
 from dpgen.storage.atomic import remove_leftovers
 from dpgen.storage.reading import StoredDataset
-from dpgen.storage.runs import RUNS, TRIALS, read_labels, run_folder
+from dpgen.storage.runs import RUNS, TRIALS, read_labels, records_of_version, run_folder
 
 SMALL_FIT = 10**5
 """Up to so many values, threads cost more than they give."""
@@ -78,7 +78,7 @@ def run_stored(
     data.require_unchanged()
     pipeline = pipeline.on(data)
     folder = _folder(data, pipeline, seed, workers)
-    earlier = _finished_run(data, folder)
+    earlier = _stored_run(data, folder)
     is_current = earlier is not None and _is_current(earlier, pipeline)
     if earlier and is_current and _suits(earlier, timeout, workers):
         return _reuse(earlier, folder, pipeline)
@@ -86,8 +86,8 @@ def run_stored(
     if is_current and not run.ok:
         return run  # a tighter limit, or a mishap, does not cost the finished run
     if earlier and run.algorithm.unseen and run.algorithm.version is None:
-        changed = labels is not None and not np.array_equal(labels, _stored_labels(folder))
-        run = replace(run, changed_at=pipeline.created if changed else earlier.changed_at)
+        changed = _answers_otherwise(run, labels, earlier)
+        run = replace(run, changed_at=_change_time(earlier, folder, pipeline) if changed else earlier.changed_at)
     return save_run(folder, run, labels)
 
 
@@ -96,7 +96,8 @@ def reusable_run(
 ) -> Run | None:
     """The run that ``run_stored`` would return without a fit."""
     pipeline = pipeline.on(data)
-    run = _finished_run(data, _folder(data, pipeline, seed, workers))
+    pipeline = pipeline.on(data)
+    run = _stored_run(data, _folder(data, pipeline, seed, workers))
     return run if run and _is_current(run, pipeline) and _suits(run, timeout, workers) else None
 
 
@@ -107,28 +108,32 @@ def _folder(data: StoredDataset, pipeline: Pipeline, seed: int | None, workers: 
     return run_folder(data.folder, record.name, [record.identity, seed, threads], record.depends_on, under)
 
 
-def _finished_run(data: StoredDataset, folder: Path) -> Run | None:
-    for is_last_try in (False, True):
-        try:
-            run = load_run(data, folder) if folder.exists() else None
-        except DamagedError:
-            if is_last_try:  # at the first, another job may have been replacing it
-                raise
-        else:
-            break
-    return run if run and run.ok else None
+def _stored_run(data: StoredDataset, folder: Path) -> Run | None:
+    with contextlib.suppress(DamagedError):  # another job may be replacing it, so it gets a second try
+        return load_run(data, folder) if folder.exists() else None
+    return load_run(data, folder) if folder.exists() else None
 
 
-def _stored_labels(folder: Path) -> Any:
-    with contextlib.suppress(DamagedError):  # another job is replacing it
-        return read_labels(folder)
-    return None
+def _answers_otherwise(run: Run, labels: Ints | None, earlier: Run) -> bool:
+    """A failure is an answer too: an edit often breaks a program before it mends it."""
+    if labels is None or earlier.predictions is None:
+        return {run.fit.status, earlier.fit.status} == {"ok", "failed"}
+    try:
+        return not np.array_equal(labels, read_labels(earlier.predictions.parent))
+    except DamagedError:  # another job is replacing it
+        return False
+
+
+def _change_time(earlier: Run, folder: Path, pipeline: Pipeline) -> str:
+    """A loop meets one change on each dataset. It keeps its first date, or each run would supersede the last."""
+    known = (record.get("changed_at") or "" for record in records_of_version(folder))
+    return next((time for time in known if time > (earlier.created or "")), pipeline.created)
 
 
 def _is_current(run: Run, pipeline: Pipeline) -> bool:
     algorithm = run.algorithm
     is_seen = algorithm.unseen is None or algorithm.version is not None
-    return is_seen and run.tuning == pipeline.tuning and pipeline.is_current(algorithm.depends_on)
+    return run.ok and is_seen and run.tuning == pipeline.tuning and pipeline.is_current(algorithm.depends_on)
 
 
 def _suits(run: Run, timeout: float | None, workers: int | None) -> bool:
@@ -139,7 +144,8 @@ def _suits(run: Run, timeout: float | None, workers: int | None) -> bool:
 
 def _reuse(run: Run, folder: Path, pipeline: Pipeline) -> Run:
     remove_leftovers(folder.parent)
-    if pipeline.has_other_versions(folder):  # a report must know that the user has come back to this one
+    # A report must know that the user has come back to this version. A folder's name does not tell what its fit read.
+    if run.algorithm.depends_on != pipeline.record.depends_on or pipeline.has_other_versions(folder):
         with contextlib.suppress(SpecError):  # the folder is read-only
             run = save_run(folder, replace(run, confirmed=now()), read_labels(folder))
     return replace(run, reused=True)

@@ -10,6 +10,7 @@ import gc
 import importlib
 import os
 import pickle
+import random
 import select
 import shutil
 import signal
@@ -166,6 +167,7 @@ class _Server:
         environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary))
         _set_environment(environment | {MARK: f"{folder}{os.sep}"})
         np.random.seed(measurement.given.seed)  # noqa: NPY002 - or every fit would inherit the server's numbers
+        random.seed(measurement.given.seed)
         watcher = self._watcher
 
         def watching(texts: Iterable[str] = ()) -> contextlib.AbstractContextManager[None]:

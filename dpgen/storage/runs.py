@@ -1,6 +1,8 @@
 """The runs stored with a dataset: a folder each, with a record and the predicted labels."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +28,21 @@ def run_folder(dataset: Path, name: str, identity: Any, version: Any = None, und
     return dataset / under / (re.sub(r"[^\w-]", "_", name)[:40] + "-" + (start + hashed)[:12])
 
 
-def has_other_versions(root: Path, prefix: str) -> bool:
-    """Whether a dataset under ``root`` has a run whose folder starts like ``prefix``, but for its version."""
-    return any(not run.name.startswith(prefix) for run in root.glob(f"*/{RUNS}/{prefix[:-4]}{'?' * 12}"))
+def has_other_versions(run: Path) -> bool:
+    """Whether another version of this run's algorithm has a run, on its dataset or on one beside that."""
+    return any(other.name[:-8] != run.name[:-8] for other in _namesakes(run))
+
+
+def records_of_version(run: Path) -> Iterator[dict[str, Any]]:
+    """Of the runs with this one's name and version, on its dataset and on those beside that."""
+    for other in sorted(other for other in _namesakes(run) if other.name[:-8] == run.name[:-8]):
+        with contextlib.suppress(SpecError):  # it is damaged, or being replaced
+            yield read_record(other / RECORD)
+
+
+def _namesakes(run: Path) -> Iterator[Path]:
+    """A folder's name ends in 4 characters for the version, and 8 for the rest."""
+    return run.absolute().parents[2].glob(f"*/{run.parent.name}/{run.name[:-12]}{'?' * 12}")
 
 
 def read_run(folder: Path) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from dpgen.evaluation.pipeline import Pipeline, as_pipeline
 from dpgen.evaluation.twins import Twins
 from dpgen.generation.dataset import Dataset
 from dpgen.generation.spec import flat_keys, make_spec, spec_defaults
+from dpgen.plugins import plain
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.runs import dataset_folders
 from dpgen.storage.writing import store
@@ -33,7 +34,20 @@ def pipelines_of(algorithms: Any, preprocess: Any = None) -> list[Pipeline]:
         named = list(algorithms.items())
     else:
         named = [(None, each) for each in listed(algorithms)]
-    return [pipeline for name, each in named for pipeline in _grid(name, each, preprocess)]
+    return _distinct([pipeline for name, each in named for pipeline in _grid(name, each, preprocess)])
+
+
+def _distinct(pipelines: list[Pipeline]) -> list[Pipeline]:
+    """One that is listed twice runs once. Of two that differ in code alone, one would supersede the other."""
+    found: dict[Any, Pipeline] = {}
+    for pipeline in pipelines:
+        record = pipeline.record
+        first = found.setdefault((record.identity, pipeline.chose_steps, repr(plain(pipeline.search_space))), pipeline)
+        if first.record.code != record.code:
+            raise SpecError(
+                f'two different algorithms are both called {record.name}; name them, as in {{"a": first, "b": second}}'
+            )
+    return list(found.values())
 
 
 def _grid(name: Any, algorithm: Any, preprocess: Any) -> list[Pipeline]:

@@ -5,15 +5,20 @@ import json
 import os
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import dpgen
 from dpgen.evaluation import dependencies, isolation
+from dpgen.evaluation.pipeline import as_pipeline
 from dpgen.evaluation.results import stored_runs
 from dpgen.evaluation.versions import outdated, split_superseded
 from dpgen.storage.records import read_record, write_record
+from dpgen.studies.study import Study
+from dpgen.studies.sweep import pipelines_of
+from dpgen.studies.tasks import run_tasks
 
 ANSWER = "[i % {} for i in range(len(X))]"
 
@@ -223,3 +228,151 @@ def test_a_damaged_run_or_a_stray_folder_spoils_no_other(data):
     (data.folder / "runs/.ipynb_checkpoints").mkdir()
     with pytest.warns(UserWarning, match=damaged.parent.name):
         assert list(dpgen.load_results().algorithm) == ["hdbscan"]
+
+
+def notebook(text):
+    """Runs a cell, and gives the variables."""
+    variables = {"__name__": "__main__", "dpgen": dpgen}
+    exec(text, variables)
+    return variables
+
+
+def current_counts():
+    runs = dpgen.load_results()
+    return sorted(runs[~runs.superseded].k_found)
+
+
+def test_a_loop_over_settings_supersedes_nothing(data):
+    cell = notebook(
+        "class Mine:\n    def __init__(self, k):\n        self.k = k\n"
+        f"    def fit_predict(self, X):\n        return {ANSWER.format('self.k')}\n"
+        f"def make(k):\n    return lambda X: {ANSWER.format('k')}\n"
+    )
+    for cell["k"] in (2, 3):
+        dpgen.evaluate(data, cell["Mine"](cell["k"]))
+        dpgen.evaluate(data, cell["make"](cell["k"] + 2))
+        dpgen.evaluate(data, lambda X, k=cell["k"] + 4: [i % k for i in range(len(X))])
+    assert current_counts() == [2, 3, 4, 5, 6, 7]
+
+
+def test_two_nameless_functions_are_refused_and_a_repeat_runs_once(data):
+    with pytest.raises(dpgen.SpecError, match="both called <lambda>"):
+        dpgen.benchmark(data, [lambda X: X[:, 0] > 0, lambda X: X[:, 1] > 0])
+    assert len(dpgen.benchmark(data, ["kmeans", "kmeans"])) == 1
+
+
+@pytest.fixture
+def program(data):
+    """It answers as many clusters as a file that dpgen does not see says."""
+    Path("run.sh").write_text('awk -v k=$(cat k) \'NR > 1 {print NR % k}\' "$1" > "$2"')
+
+    def run(k, seeds, **options):
+        Path("k").write_text(str(k))
+        for seed in seeds:
+            dpgen.evaluate(data, dpgen.Command("sh run.sh {input} {output}"), seed=seed, **options)
+        return current_counts()
+
+    if not shutil.which("awk"):
+        pytest.skip("needs awk")
+    return run
+
+
+def test_a_loop_that_meets_one_change_many_times_keeps_all_its_runs(program):
+    assert program(2, range(4)) == [2] * 4
+    assert program(3, range(3)) == [3] * 3
+    assert program(4, [1]) == [4]
+
+
+def test_a_program_that_broke_and_was_mended_is_a_new_version(program):
+    program(2, range(2))
+    program("0 --", [0])
+    assert program(3, [0]) == [3]
+
+
+def test_vouching_for_a_program_starts_a_new_version(program):
+    program(2, range(2))
+    assert program(3, [0], version="1") == [3]
+
+
+def test_another_interpreter_is_another_version(program, monkeypatch):
+    program(2, range(2))
+    Path("bin").mkdir()
+    Path("bin/sh").symlink_to(shutil.which("sh"))
+    monkeypatch.setenv("PATH", f"{Path('bin').absolute()}{os.pathsep}{os.environ['PATH']}")
+    assert program(3, [0]) == [3]
+
+
+def test_a_file_that_each_fit_rewrites_is_no_version(data):
+    def method(X):
+        Path("calls").write_text(Path("calls").read_text() + "x")
+        return [0] * len(X)
+
+    Path("calls").touch()
+    assert all("calls" in dpgen.evaluate(data, method, seed=seed).unseen for seed in range(2))
+    assert current_counts() == [1, 1]
+
+
+def test_going_back_to_an_earlier_file_makes_its_runs_current(data):
+    def reader(X, stem="k"):
+        return [i % int(Path(f"{stem}.txt").read_text()) for i in range(len(X))]
+
+    for k, seed in ((2, 0), (3, 1), (2, 0)):
+        Path("k.txt").write_text(str(k))
+        reused = dpgen.evaluate(data, reader, seed=seed).reused
+    assert (reused, current_counts()) == (True, [2])
+
+
+def test_a_machine_that_lacks_a_library_supersedes_nothing(data, monkeypatch):
+    dpgen.evaluate(data, "kmeans")
+    monkeypatch.setattr(dependencies, "_installed_version", lambda name: dependencies.ABSENT)
+    assert dpgen.evaluate(data, "kmeans").status == "skipped"
+    dpgen.runs(prune=True)
+    assert list(dpgen.load_results().status) == ["ok"]
+
+
+def test_a_copy_does_not_make_a_run_of_format_1_the_latest(data):
+    (sample,) = (Path(__file__).parents[2] / "datasets/samples").glob("trees-*")
+    trees = dpgen.load(shutil.copytree(sample, f"copy/{sample.name}"))
+    dpgen.evaluate(trees, lambda X: X[:, 1] > 0, name="halves")
+    for record in trees.folder.glob("runs/*/run.json"):
+        os.utime(record, (2**32, 2**32))
+    runs = dpgen.load_results("copy").query("algorithm == 'halves'")
+    assert list(runs.superseded) == list(runs.target.isna())
+    assert len(runs) == 2
+
+
+def test_every_argument_of_a_class_counts_and_its_random_state_does_not(data):
+    my = module(
+        "my",
+        "import random\nclass Open:\n    def __init__(self, version=1, **more):\n        self.k = version + more['k']\n"
+        "    def get_params(self, deep=True):\n        return {}\n"
+        f"    def fit_predict(self, X):\n        return {ANSWER.format('self.k')}\n"
+        "class Drawn:\n    def __init__(self, seed=None):\n        self.start = random.Random(seed).random()\n"
+        "    def fit_predict(self, X):\n        return [random.randrange(9) for _ in X]\n",
+    )
+    settings = [{"k": 1}, {"k": 2}, {"k": 2, "version": 2}]
+    assert [dpgen.evaluate(data, {"_target_": my.Open, **each}).k_found for each in settings] == [2, 3, 4]
+    first, second = (dpgen.evaluate(data, my.Drawn) for _ in range(2))
+    assert second.reused
+    assert dpgen.evaluate(dpgen.generate(n=40), my.Drawn, isolate=True).ari == first.ari
+
+
+def test_arguments_are_recorded_only_if_they_make_the_algorithm_again(data):
+    my = module(
+        "my",
+        "class Peaks:\n    def __init__(self, bins, width=2, f=None):\n        self.bins, self.w = bins, width\n"
+        "    def fit_predict(self, X):\n        return [0] * len(X)\n",
+    )
+    algorithms = [my.Peaks(20), my.Peaks(20, 5), my.Peaks(20).fit_predict, {"_target_": my.Peaks, "bins": 2, "f": abs}]
+    assert [as_pipeline(each).record.arguments for each in algorithms] == [{"bins": 20}, None, None, None]
+
+
+def test_tuning_keeps_the_default_steps_apart_from_none(tmp_path):
+    cells = {"like": "cells", "n": 60, "dim": 20}
+    algorithms = {"usual": {"name": "kmeans"}, "raw": {"name": "kmeans", "preprocess": "none"}}
+    pipelines = [replace(pipeline, name=None) for pipeline in pipelines_of(algorithms)]
+    study = Study.of(cells, pipelines, out=tmp_path, tune={"trials": 2, "seeds": 1})
+    runs = list(run_tasks(study.tasks()))
+    assert len({run.algorithm.identity for run in runs}) == 4
+    assert [bool(run.algorithm.default_steps) for run in runs] == [True, False] * 2
+    assert study.workload().stored == study.workload().fits

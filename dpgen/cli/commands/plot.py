@@ -9,6 +9,7 @@ from dpgen.cli.picturing import refuse_sweep, settings
 from dpgen.evaluation.records import Run
 from dpgen.evaluation.results import stored_runs
 from dpgen.evaluation.rows import Row
+from dpgen.evaluation.versions import recency
 from dpgen.reporting.pictures import picture_path, plot, save
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.runs import read_labels
@@ -32,7 +33,7 @@ def _chosen_run(dataset: Path, wanted: str | None) -> Run | None:
     ]
     if wanted is not None and not named:
         one_of("run", wanted, {NO_RUN, *(run.algorithm.name for run in runs.values())})
-    return max(named, key=lambda run: run.confirmed or run.created or "", default=None)
+    return max(named, key=recency, default=None)
 
 
 def save_plot(data: StoredDataset, run: Run | None, file: Path, **options: Any) -> None:

@@ -7,6 +7,8 @@ import inspect
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from dpgen.arrays import Floats
 from dpgen.checks import one_of, set_fields
 from dpgen.errors import SpecError
@@ -36,13 +38,12 @@ class Foreign(Algorithm):
 
     def describe(self) -> AlgorithmRecord:
         code, parameters = self._code_and_parameters()
-        arguments = without_defaults(code, plain(self.arguments) if code is self.target else parameters)
         return AlgorithmRecord(
             name=getattr(self.target, "__name__", type(self.target).__name__),
             kind="python",
             target=import_path(code),
             parameters=parameters,
-            arguments=arguments,
+            arguments=self._arguments_to_rebuild(code, parameters),
             given_k=self.given_k,
             depends_on={"code": code_version(code)},
         )
@@ -53,14 +54,27 @@ class Foreign(Algorithm):
         if inspect.isclass(target):
             with contextlib.suppress(Exception):  # it needs the run's values, or the fit will tell what is wrong
                 filled = {key: value for key, value in self._all_arguments().items() if key in FILLED_IN}
-                return target, _state(target(**filled | self.arguments))
+                first, second = (_state(target(**filled | self.arguments)) for _ in range(2))
+                if first == second:  # else it draws a random number, say, and would be a new algorithm each time
+                    # A get_params may leave arguments out, as scikit-learn's does with **kwargs.
+                    return target, (plain(self.arguments) if hasattr(target, "get_params") else {}) | first
         if inspect.ismethod(target):
             return type(target.__self__), _state(target.__self__) | {"method": target.__name__} | plain(self.arguments)
         if isinstance(target, functools.partial):
             return target.func, plain({"arguments": target.args} | target.keywords)
         if hasattr(target, "__qualname__"):
-            return target, plain(self._all_arguments())
+            return target, plain(_enclosed_settings(target) | self._all_arguments())
         return type(target), _state(target) | plain(self.arguments)
+
+    def _arguments_to_rebuild(self, code: Any, parameters: dict[str, Any]) -> dict[str, Any] | None:
+        """None unless they can be written down, and would make this very algorithm."""
+        if code is self.target:
+            return without_defaults(code, plain(self.arguments)) if _is_literal(self.arguments) else None
+        arguments = without_defaults(code, parameters)
+        if _is_estimator(self.target) and _is_literal([self._all_arguments().get(name) for name in arguments]):
+            with contextlib.suppress(Exception):  # it keeps its arguments under other names
+                return arguments if _state(code(**arguments)) == parameters else None
+        return None
 
     def cluster(self, X: Floats, given: Given) -> Fit:
         filled = {
@@ -114,6 +128,20 @@ def _state(estimator: Any) -> dict[str, Any]:
     """All that a copy of it starts with."""
     is_copied_whole = hasattr(estimator, "__dict__") and not hasattr(estimator, "get_params")
     return settings_of(estimator) | (plain(vars(estimator)) if is_copied_whole else {})
+
+
+def _enclosed_settings(function: Any) -> dict[str, Any]:
+    """The numbers and words that a function was made with, as by ``def make(eps): return lambda X: ...``."""
+    if not (inspect.isfunction(function) and "<locals>" in function.__qualname__):
+        return {}
+    enclosed = inspect.getclosurevars(function).nonlocals
+    return {name: value for name, value in enclosed.items() if np.isscalar(value)}
+
+
+def _is_literal(value: Any) -> bool:
+    if isinstance(value, list | tuple | dict):
+        return all(map(_is_literal, value.values() if isinstance(value, dict) else value))
+    return value is None or np.isscalar(value)
 
 
 def _is_true_k(value: Any) -> bool:
