@@ -152,7 +152,7 @@ class _Server:
 
     def stop(self) -> None:
         assert self._process.stdin
-        self._stopped = True
+        self._stopped = self.is_alive()  # one that died leaves its fits failed, not interrupted
         with contextlib.suppress(OSError):
             self._process.stdin.close()
         if self.events or not self.is_alive():  # it may be busy importing, or have left its fits behind
@@ -165,7 +165,8 @@ class _Server:
 @atexit.register
 def stop_servers() -> None:
     while _servers:
-        _servers.popitem()[1].stop()
+        with contextlib.suppress(KeyError):  # another thread has taken the last
+            _servers.popitem()[1].stop()
 
 
 if hasattr(os, "register_at_fork"):

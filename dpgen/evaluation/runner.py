@@ -144,8 +144,9 @@ def _suits(run: Run, timeout: float | None, workers: int | None) -> bool:
 
 def _reuse(run: Run, folder: Path, pipeline: Pipeline) -> Run:
     remove_leftovers(folder.parent)
-    # A report must know that the user has come back to this version. A folder's name does not tell what its fit read.
-    if run.algorithm.depends_on != pipeline.record.depends_on or pipeline.has_other_versions(folder):
+    # A report must know that the user has come back to this version. Folders' names tell of code, but not of data.
+    read = run.algorithm.depends_on.keys() - pipeline.record.depends_on.keys()
+    if any(key.startswith("file ") and not key.endswith(".py") for key in read) or pipeline.has_other_versions(folder):
         with contextlib.suppress(SpecError):  # the folder is read-only
             run = save_run(folder, replace(run, confirmed=now()), read_labels(folder))
     return replace(run, reused=True)

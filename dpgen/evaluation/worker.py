@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import traceback
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -138,6 +139,8 @@ class _Server:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             self.fit(folder)
             os._exit(0)
+        except BaseException:
+            traceback.print_exc()
         finally:
             os._exit(1)
 
@@ -159,6 +162,19 @@ class _Server:
             os.write(self._events, f"{folder.name} {event}\n".encode())
 
     def fit(self, folder: Path) -> None:
+        answer: Answer | SpecError
+        try:
+            answer = self._measure(folder)
+        except SpecError as error:  # the dataset is at fault, not the algorithm
+            answer = error
+        except Exception as error:
+            answer = Answer.of_error(error)
+        sys.stdout.flush()
+        with (folder / ANSWER).open("wb") as written:
+            pickle.dump(answer, written, pickle.HIGHEST_PROTOCOL)
+        self._tell(folder, "answered")  # dpgen need not wait while this process's memory is given back
+
+    def _measure(self, folder: Path) -> Answer:
         with (folder / REQUEST).open("rb") as file:
             package, measurement, environment = pickle.load(file)
         (temporary := folder / "tmp").mkdir()
@@ -180,19 +196,9 @@ class _Server:
                 self._tell(folder, "started")
                 yield
 
-        answer: Answer | SpecError
-        try:
-            with watching():
-                algorithm, steps = package.unpack()
-            answer = replace(measurement.take(algorithm, steps, fitting()), read=watcher.read, unseen=watcher.unseen)
-        except SpecError as error:  # the dataset is at fault, not the algorithm
-            answer = error
-        except Exception as error:
-            answer = Answer.of_error(error)
-        sys.stdout.flush()
-        with (folder / ANSWER).open("wb") as written:
-            pickle.dump(answer, written, pickle.HIGHEST_PROTOCOL)
-        self._tell(folder, "answered")  # dpgen need not wait while this process's memory is given back
+        with watching():
+            algorithm, steps = package.unpack()
+        return replace(measurement.take(algorithm, steps, fitting()), read=watcher.read, unseen=watcher.unseen)
 
 
 def _is_trusted(module: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -121,14 +121,20 @@ def _on_threads(call: Callable[[Item], Made], items: Iterable[Item], count: int)
         try:
             for item in items:
                 pending.append(pool.submit(call, item))
-                if len(pending) > MOST_AHEAD:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+                yield from _results(pending, leaving=MOST_AHEAD)
+            yield from _results(pending, leaving=0)
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)
-            stop_servers()
+            while running := [future for future in pending if not future.done()]:
+                stop_servers()  # again and again: a task that was still writing its dataset starts a new one
+                wait(running, timeout=0.1)
             raise
+
+
+def _results(pending: deque[Future[Made]], leaving: int) -> Iterator[Made]:
+    while len(pending) > leaving:
+        yield pending[0].result()
+        pending.popleft()
 
 
 def run_tasks(tasks: Iterable[RunTask]) -> Iterator[Run]:

@@ -13,6 +13,7 @@ import pytest
 from sklearn.cluster import AffinityPropagation
 
 import dpgen
+from dpgen.studies.tasks import side_by_side
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals")
 DATA = dpgen.generate(n=50)
@@ -103,7 +104,7 @@ def test_an_error_keeps_its_traceback_and_a_warning_is_kept_too():
 
 @pytest.mark.parametrize(("launcher", "how"), [("basic", "kill"), ("joblib", "kill"), ("joblib", "terminate")])
 def test_killing_dpgen_kills_the_fit(start, tmp_path, launcher, how):
-    more = ["-m", "seed=0,1", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"] * (launcher == "joblib")
+    more = ["-m", "seed=0,1", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"] if launcher == "joblib" else []
     (tmp_path / "slow.py").write_text(
         "import os, pathlib, time\n"
         "def fit(X):\n    pathlib.Path('pid').write_text(str(os.getpid()))\n    time.sleep(300)\n"
@@ -113,6 +114,30 @@ def test_killing_dpgen_kills_the_fit(start, tmp_path, launcher, how):
     getattr(job, how)()
     job.wait(timeout=30)
     wait_until(lambda: is_gone(record.read_text()))
+
+
+def test_a_request_that_cannot_be_loaded_fails_with_its_cause(monkeypatch):
+    class Unloadable:
+        def __reduce__(self):
+            return int, ("stale",)
+
+    monkeypatch.setattr(DATA, "features", Unloadable)
+    assert "stale" in dpgen.evaluate(DATA, "kmeans", isolate=True).reason
+
+
+def test_an_interrupt_also_stops_a_fit_that_had_not_begun():
+    results = []
+
+    def task(delay):
+        if not delay:
+            time.sleep(0.1)
+            raise KeyboardInterrupt
+        time.sleep(delay)
+        results.append(dpgen.evaluate(DATA, lambda X: time.sleep(20), isolate=True))
+
+    with pytest.raises(KeyboardInterrupt):
+        list(side_by_side(task, [0, 0.4], lambda item: 2))
+    assert not results
 
 
 def test_a_loaded_dataset_is_whole_after_pickling(tmp_path):

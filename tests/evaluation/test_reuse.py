@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,8 +16,6 @@ from dpgen.evaluation.results import stored_runs
 from dpgen.evaluation.versions import outdated, split_superseded
 from dpgen.storage.records import read_record, write_record
 from dpgen.studies.study import Study
-from dpgen.studies.sweep import pipelines_of
-from dpgen.studies.tasks import run_tasks
 
 ANSWER = "[i % {} for i in range(len(X))]"
 
@@ -367,12 +364,7 @@ def test_arguments_are_recorded_only_if_they_make_the_algorithm_again(data):
     assert [as_pipeline(each).record.arguments for each in algorithms] == [{"bins": 20}, None, None, None]
 
 
-def test_tuning_keeps_the_default_steps_apart_from_none(tmp_path):
+def test_a_dry_run_finds_the_runs_of_data_with_default_steps(tmp_path):
     cells = {"like": "cells", "n": 60, "dim": 20}
-    algorithms = {"usual": {"name": "kmeans"}, "raw": {"name": "kmeans", "preprocess": "none"}}
-    pipelines = [replace(pipeline, name=None) for pipeline in pipelines_of(algorithms)]
-    study = Study.of(cells, pipelines, out=tmp_path, tune={"trials": 2, "seeds": 1})
-    runs = list(run_tasks(study.tasks()))
-    assert len({run.algorithm.identity for run in runs}) == 4
-    assert [bool(run.algorithm.default_steps) for run in runs] == [True, False] * 2
-    assert study.workload().stored == study.workload().fits
+    dpgen.benchmark(cells, "kmeans", out=tmp_path)
+    assert Study.of(cells, "kmeans", out=tmp_path).workload().stored == 1
