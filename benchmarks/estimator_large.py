@@ -1,4 +1,4 @@
-"""The estimator on 100,000 rows, beside ``bgm``: scikit-learn's BayesianGaussianMixture, started well."""
+"""The estimator on 100,000 rows in clusters that overlap, beside ``bgm``: a well-started BayesianGaussianMixture."""
 
 from statistics import geometric_mean
 
@@ -12,8 +12,8 @@ def main():
         cluster(dpgen.generate(n=60).X)
     header("dim", "Bayes-optimal", "`dpmm`", "`bgm`", "`dpmm` seconds", "`bgm` seconds", "times faster")
     ratios = []
-    for dim in (2, 16, 64):
-        data = dpgen.generate(n=10**5, dim=dim, seed=SEEDS[0])
+    for dim in (3, 20):
+        data = dpgen.generate(n=10**5, dim=dim, base=dpgen.Anisotropic(), seed=SEEDS[0])
         ari, seconds = min(scored(dpmm, data.X, data.labels) for _ in range(3))
         peer = min(scored(bgm, data.X, data.labels) for _ in range(2))
         ratios.append(peer[1] / seconds)

@@ -1,7 +1,6 @@
 """From components to clusters, with or without a given number of them."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -14,6 +13,7 @@ from dpgen.inference.indexing import compact
 from dpgen.inference.mixture import FittedMixture
 from dpgen.inference.subsampling import Sample
 
+POINT_SCALE = 1e-8
 MIN_PART = 3
 """The rows that a part of a component needs to be one itself."""
 
@@ -37,13 +37,10 @@ def cluster(
     return FittedMixture(coordinates, *_by_cluster(components, sample, assignment, clusters))
 
 
-def split(mixture: FittedMixture, sample: Sample, n_clusters: int, narrow: bool, rng: Generator) -> FittedMixture:
-    """After the splits that lose the least evidence, until there are ``n_clusters`` or none can be made.
-
-    Under the prior's covariance, a small half may be the likeliest for no row. ``narrow`` halves have their own.
-    """
-    labels = mixture.components.assign(mixture.components.prior.whiten(sample.Y)).labels
-    partition = sample.partition.regrouped(compact(mixture.owner[labels]))
+def split(mixture: FittedMixture, sample: Sample, n_clusters: int, rng: Generator) -> FittedMixture:
+    """After the splits that lose the least evidence, until there are ``n_clusters`` or none can be made."""
+    assignment = mixture.components.assign(sample.partition.Z)
+    partition = sample.partition.regrouped(compact(mixture.owner[assignment.labels]))
     while (missing := n_clusters - len(partition.used)) > 0:
         halves, gains = moves.propose_splits(partition, rng, sweeps=0)
         possible = np.flatnonzero(np.bincount(halves, minlength=2 * len(gains)).reshape(-1, 2).all(axis=1))
@@ -51,13 +48,19 @@ def split(mixture: FittedMixture, sample: Sample, n_clusters: int, narrow: bool,
             break
         chosen = possible[np.argsort(-gains[possible])[: math.ceil(missing / 4)]]
         partition = partition.regrouped(compact(np.where(np.isin(halves // 2, chosen), halves, halves & ~1)))
-    prior = partition.prior
-    if narrow:
-        nu = sample.Y.shape[1] + 1.0
-        prior = replace(prior, covariance=prior.covariance / (10 * nu), kappa=prior.kappa / (10 * nu), nu=nu)
-    pairs, parts = np.unique(partition.labels * len(mixture.owner) + labels, return_inverse=True)
-    components = Components.fit(prior.whiten(sample.Y), sample.weights, Responsibilities.of(parts), prior)
-    return FittedMixture(mixture.coordinates, components, pairs // len(mixture.owner))
+    assignment = assignment._replace(responsibilities=Responsibilities.of(assignment.labels))
+    return FittedMixture(mixture.coordinates, *_by_cluster(mixture.components, sample, assignment, partition.labels))
+
+
+def single_out(mixture: FittedMixture, X: Floats, n_clusters: int) -> FittedMixture:
+    """Make up ``n_clusters`` with narrow components around the least likely rows of X."""
+    components = mixture.components
+    Z = np.unique(mixture.coordinates.whitening(components.prior, len(X))(X), axis=0)
+    assignment = components.assign(Z)
+    clusters = mixture.owner[assignment.labels]
+    rows = np.lexsort((assignment.log_densities, np.bincount(clusters)[clusters] == 1))[: n_clusters - mixture.count]
+    owner = np.append(mixture.owner, mixture.count + np.arange(len(rows)))
+    return FittedMixture(mixture.coordinates, components.extended(Z[rows], 1.0, 1.0, POINT_SCALE), owner)
 
 
 def _by_cluster(old: Components, sample: Sample, assignment: Assignment, clusters: Ints) -> tuple[Components, Ints]:

@@ -60,7 +60,7 @@ class Components:
     counts: Floats  # (K,) rows that the estimates rest on
     means: Floats  # (K, dim)
     scatters: Floats  # (K, dim, dim) the posterior's, over its degrees of freedom; no rows if shared
-    scales: Floats  # (K,) a factor on the covariance, which is 1 for all but the background
+    scales: Floats  # (K,) a factor on the covariance: 1 unless it is the background or one row
 
     @classmethod
     def fit(cls, Z: Floats, weights: Floats, responsibilities: Responsibilities, prior: ConjugatePrior) -> "Components":
@@ -92,8 +92,13 @@ class Components:
         """These, and last a broad one for scattered rows: the prior's covariance, widened until it spans them."""
         mean = np.median(Z, axis=0)
         scale = max(float(np.median(((Z - mean) ** 2).mean(axis=1))), 2.0)
-        values = size, len(Z), mean, np.eye(self.scatters.shape[1]), scale
-        arrays = [np.concatenate([getattr(self, name), [value]]) for name, value in zip(ARRAYS, values, strict=True)]
+        return self.extended(mean[None], size, len(Z), scale)
+
+    def extended(self, means: Floats, size: float, count: float, scale: float) -> "Components":
+        """These, and one more at each of ``means``, with the prior's covariance times ``scale``."""
+        ones = np.ones(len(means))
+        more = size * ones, count * ones, means, ones[:, None, None] * np.eye(self.scatters.shape[1]), scale * ones
+        arrays = (np.concatenate([getattr(self, name), array]) for name, array in zip(ARRAYS, more, strict=True))
         return Components(self.prior, *arrays)
 
     def without_background(self) -> "Components":

@@ -18,8 +18,8 @@ from dpgen.inference.mixture import FittedMixture
 from dpgen.inference.repeats import Rows, distinct_rows
 from dpgen.inference.subsampling import Sample, established, extend
 
-MAX_TRIES = 20
-"""At splitting clusters until each of ``n_clusters`` is the likeliest for some row."""
+SPLIT_TRIES, MAX_TRIES = 3, 10
+"""At reaching ``n_clusters``. Half of a split cluster may be the likeliest for no row, and then it is lost."""
 
 
 class Fitted(NamedTuple):
@@ -42,7 +42,11 @@ def fit(X: Floats, weights: Floats | None, n_clusters: int | None, rng: Generato
     for tries in range(MAX_TRIES):
         if not n_clusters or mixture.count == n_clusters:
             break
-        mixture, labels = clustering.split(mixture, sample, n_clusters, tries > 1, rng).ranked(X, weights, threads)
+        if tries < SPLIT_TRIES:
+            mixture = clustering.split(mixture, sample, n_clusters, rng)
+        else:
+            mixture = clustering.single_out(mixture, data.X[sample.rows], n_clusters)
+        mixture, labels = mixture.ranked(X, weights, threads)
     # Rows that a draw puts in components of their own are not kept apart in the labels, but tell of alpha.
     whole = distinct and len(sample.Y) == len(data.X)
     count = max(mixture.count, len(sample.partition.used)) if whole else mixture.count

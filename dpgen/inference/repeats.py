@@ -17,6 +17,7 @@ MAX_POINTS = 10
 """Up to so many distinct rows, each repeated, are clusters of their own."""
 LATTICE_SHARE = 0.3
 """Repeats are put down to rounding if this share of the rows has another just one step away."""
+FEW_ROWS = 100
 WEIGHT_RANGE = 10
 """A row this many times lighter than the heavy ones is seldom searched. One this many times heavier shapes its
 component no more than that, or the component would collapse onto it."""
@@ -28,7 +29,7 @@ class Rows(NamedTuple):
     """About 1 on average."""
     are_clusters: bool = False
     are_trimmed: bool = False
-    """Whether the heaviest rows were made lighter."""
+    """Whether extreme weights were moved towards the others."""
 
 
 def distinct_rows(X: Floats, weights: Floats | None, rng: Generator) -> Rows:
@@ -47,11 +48,11 @@ def distinct_rows(X: Floats, weights: Floats | None, rng: Generator) -> Rows:
     if len(X) <= MAX_POINTS and weights.mean() >= 4:
         return Rows(X, weights, are_clusters=True)
     heavy = np.quantile(weights, 0.9)
-    if weights.min() < heavy / WEIGHT_RANGE:
+    if len(X) > FEW_ROWS and weights.min() < heavy / WEIGHT_RANGE:
         kept = weights >= heavy / WEIGHT_RANGE * rng.random(len(X))
         X, weights = X[kept], weights[kept]
     trimmed = np.clip(weights, heavy / WEIGHT_RANGE, heavy * WEIGHT_RANGE)
-    return Rows(X, trimmed / trimmed.mean(), are_trimmed=bool((trimmed < weights).any()))
+    return Rows(X, trimmed / trimmed.mean(), are_trimmed=bool((trimmed != weights).any()))
 
 
 def _canonical(X: Floats) -> Ints | slice:

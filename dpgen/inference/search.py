@@ -18,6 +18,8 @@ SLACK = 8.0
 TRIAL_ROUNDS = 3
 FEW_COLUMNS = 20
 """Up to here, it is cheap to merge under separate covariances."""
+CROWDED_COLUMNS = 5
+"""In more, clusters seldom overlap enough to be lumped."""
 DRAWN_LABELS = 30_000
 """Draws times rows: many rows leave less doubt, and need fewer draws."""
 
@@ -137,7 +139,8 @@ def _coarse(X: Floats, fine: Mode, rng: Generator) -> Mode:
 def _narrower(X: Floats, mode: Mode, rng: Generator) -> Mode:
     """Crowded clusters may be lumped in pairs. Try again from a narrower, shared covariance."""
     prior, dim = mode.prior, X.shape[1]
-    if dim > FEW_COLUMNS / 2 or mode.labels.max() < 2 or prior.nu < 2 * dim:
+    crowded = dim <= CROWDED_COLUMNS and np.bincount(mode.labels).max() < len(X) / 2
+    if not crowded or prior.nu < 2 * dim:
         return mode
     factor = settings.NARROWER
     narrow = replace(prior, covariance=factor * prior.covariance, kappa=factor * prior.kappa, nu=np.inf)
