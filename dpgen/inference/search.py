@@ -20,6 +20,8 @@ FEW_COLUMNS = 20
 """Up to here, it is cheap to merge under separate covariances."""
 CROWDED_COLUMNS = 5
 """In more, clusters seldom overlap enough to be lumped."""
+CHEAP_SIZE = 6000
+"""Rows times columns."""
 DRAWN_LABELS = 30_000
 """Draws times rows: many rows leave less doubt, and need fewer draws."""
 
@@ -33,6 +35,12 @@ class Mode:
 
 
 def find(X: Floats, rng: Generator, is_sample: bool = False) -> Mode:
+    """The best of a few searches if they are cheap and final, else of one."""
+    starts = 1 if is_sample or X.size > CHEAP_SIZE else settings.STARTS
+    return max((_search(X, rng, is_sample) for _ in range(starts)), key=lambda mode: mode.score)
+
+
+def _search(X: Floats, rng: Generator, is_sample: bool) -> Mode:
     """Climb from a fine partition or a coarse one, whichever predicts better after a short trial.
 
     Since the prior is learnt too, each can trap the search: narrow pieces of one cluster teach a narrow prior,

@@ -11,6 +11,7 @@ BLUR = 0.45
 """The noise that is added to a discrete column during the fit, as a share of its usual jump."""
 
 # The search for components
+STARTS = 3
 MAX_ROUNDS = 40
 MIN_GAIN = 3.0
 """The rise in log predictive density that counts as progress."""
