@@ -30,7 +30,7 @@ UNSEEN_EVENTS = dict.fromkeys(
 _WATCHED_EVENTS = {*UNSEEN_EVENTS, "open", "import", "ctypes.dlopen", "os.listdir", "os.scandir"}
 _STREAM = "a stream"
 _PACKAGE = Path(dpgen.__file__).parent
-_ALGORITHM_IMPORT = re.compile(r"^\s*from (dpgen\.(?:inference|evaluation\.(?:algorithms|steps))\.[\w.]+) import", re.M)
+_ALGORITHM_IMPORT = re.compile(r"^\s*from (dpgen\.inference|dpgen\.evaluation\.(?:algorithms|steps)\.[\w.]+)\b", re.M)
 
 
 def code_version(code: Any) -> str:
@@ -41,11 +41,12 @@ def code_version(code: Any) -> str:
 
 @functools.cache
 def _source_hash(module: str) -> str:
-    """Of a module, and of the modules of algorithms that it imports."""
+    """Of a module, and of the modules of algorithms that it imports. The estimator's package counts as one."""
     modules, sources = [module], []
     for name in modules:
         path = _PACKAGE.joinpath(*name.split(".")[1:])
-        sources.append((path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text("utf-8"))
+        files = sorted(path.rglob("*.py")) if path.is_dir() else [path.with_suffix(".py")]
+        sources.append("".join(file.read_text("utf-8") for file in files))
         modules += [found for found in dict.fromkeys(_ALGORITHM_IMPORT.findall(sources[-1])) if found not in modules]
     return digest(sources)[:16]
 

@@ -148,7 +148,7 @@ def test_a_built_in_is_known_by_its_source_and_that_of_the_estimator(tmp_path, m
         return [dependencies._source_hash.__wrapped__(f"dpgen.evaluation.algorithms.{n}") for n in ("dpmm", "kmeans")]
 
     before = hashes()
-    with (tmp_path / "dpgen/inference/sampler.py").open("a") as file:
+    with (tmp_path / "dpgen/inference/settings.py").open("a") as file:
         file.write("EDITED = 1\n")
     assert [old == new for old, new in zip(before, hashes(), strict=True)] == [False, True]
 
