@@ -143,7 +143,7 @@ def test_on_windows_ctrl_c_does_not_reach_the_server(monkeypatch):
     monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
     monkeypatch.setattr(subprocess, "Popen", refuse)
     with pytest.raises(RuntimeError) as raised:
-        isolation._Server(keeps_modules=False)
+        isolation._Connection(keeps_modules=False)
     flags, folder = raised.value.args
     Path(folder).rmdir()
     assert flags == 0x200
@@ -174,7 +174,7 @@ def test_a_dead_server_is_not_taken_for_process_zero(monkeypatch):
 
     kernel = Kernel()
     monkeypatch.setattr(psutil, "process_iter", lambda attributes: [kernel])
-    server = isolation._Server(keeps_modules=False)
+    server = isolation._Connection(keeps_modules=False)
     server._process.kill()
     server._process.wait()
     server.stop()

@@ -58,6 +58,8 @@ class Job:
                 keys[group] = self[group]
             elif isinstance(self[group], dict) and fields[0] in self[group]:
                 keys[f"{group}.{fields[0]}"] = self[group][fields[0]]
+        if isinstance(keys.get("like"), dict) and isinstance(self.typed.get("like"), str):
+            keys["like"] = {"name": Path(self.typed["like"]).name} | keys["like"]  # as the file would be by its path
         return repeated(make_spec(**keys), self["repeats"])
 
     def idle_defaults(self) -> set[str]:

@@ -86,7 +86,7 @@ def _prerequisite(run: Run, recipe: Settings | None) -> str | None:
     if isinstance(origin, Imported):
         return comment(f"{PROGRAM} import file={shlex.quote(origin.source)}, with its options, makes {name}")
     if recipe is None:
-        return comment(f"your own mixture or plug-in, as the manifest records, makes {name}")
+        return comment(f"your own mixture, family or plug-in, as the manifest records, makes {name}")
     return comment(f"first import the real data, as {recipe['data']}") if COMMAND in recipe else None
 
 

@@ -28,7 +28,7 @@ class TextScreen:
         columns, rows = shutil.get_terminal_size()
         height = max(5, min(rows - OTHER_LINES, 40))
         width = max(10, min(columns - 3, 4 * height))
-        home = "\x1b[H\x1b[J" * self._live
+        home = "\x1b[H\x1b[J" if self._live else ""
         print(home + "\n".join([*self._stick(scene, width), *self._plot(scene, view, width, height), scene.title]))
 
     def read(self) -> str:

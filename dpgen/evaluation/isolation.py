@@ -33,7 +33,7 @@ MOST_SERVERS = 4
 """Beyond these, an idle one is stopped."""
 
 _lock = threading.Lock()
-_servers: dict[object, "_Server"] = {}
+_servers: dict[object, "_Connection"] = {}
 _numbers = itertools.count()
 
 
@@ -53,7 +53,7 @@ def fit_isolated(pipeline: Pipeline, measurement: Measurement, timeout: float | 
             del server.events[name]
 
 
-def _server_for(pipeline: Pipeline) -> "_Server":
+def _server_for(pipeline: Pipeline) -> "_Connection":
     """Each set of a user's modules has its own, for as long as nothing that importing them read has changed."""
     modules = [entry for entry in pipeline.record.depends_on.items() if entry[0].startswith(("module ", "variable "))]
     key = (*modules, Path.cwd()) if modules else ()
@@ -63,11 +63,11 @@ def _server_for(pipeline: Pipeline) -> "_Server":
         server = None
     for old in [old for old, idle in _servers.items() if not idle.events][: max(0, len(_servers) + 1 - MOST_SERVERS)]:
         _servers.pop(old).stop()
-    _servers[key] = server or _Server(keeps_modules=bool(modules))
+    _servers[key] = server or _Connection(keeps_modules=bool(modules))
     return _servers[key]
 
 
-class _Server:
+class _Connection:
     def __init__(self, keeps_modules: bool) -> None:
         self.root = Path(tempfile.mkdtemp(prefix="dpgen-"))
         self.events: dict[str, queue.SimpleQueue[str]] = {}

@@ -14,6 +14,7 @@ from dpgen.errors import SpecError
 from dpgen.evaluation import dependencies
 from dpgen.evaluation.algorithms import Algorithm, CannotRun
 from dpgen.evaluation.algorithms.foreign import adapt
+from dpgen.evaluation.algorithms.kmeans import KMeans
 from dpgen.evaluation.measurement import Package
 from dpgen.evaluation.records import AlgorithmRecord, Tuning, now
 from dpgen.evaluation.steps import Step
@@ -110,6 +111,8 @@ class Pipeline:
         builtins = [step for step in self.steps if is_builtin(step)]
         watched = self.record.kind == "python" or len(builtins) < len(self.steps)
         parts = [self.algorithm, *builtins] if self.record.kind == "builtin" else builtins
+        if "sklearn" in snapshot.packages:  # its first fit takes some 15 ms longer, which built-ins are spared too
+            parts = [*parts, KMeans()]
         return Package(pickled, tuple(modules), pickle.dumps(parts), frozenset(snapshot.texts) if watched else None)
 
     def check_size(self, n: int, dim: int) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from dpgen.checks import one_of
 from dpgen.errors import SpecError
-from dpgen.model.given import Given, GivenMixture
+from dpgen.model.given import GivenClusters, GivenMixture
 from dpgen.plugins import instantiate
 
 KEYS = ("means", "covariances", "weights", "name")
@@ -15,7 +15,7 @@ MAX_REPEATED_VALUES = 10**5
 """That a file's aliases may stand for, all together."""
 
 
-def mixture_from(given: Any) -> Given:
+def mixture_from(given: Any) -> GivenClusters:
     if isinstance(given, str | PathLike):
         path = Path(given).expanduser()
         if not isinstance(content := read_yaml("mixture", path), dict):
@@ -24,7 +24,7 @@ def mixture_from(given: Any) -> Given:
     given = instantiate("mixture", given)
     if isinstance(given, dict):
         return _listed(given)
-    return given if isinstance(given, Given) else GivenMixture.from_fitted(given)
+    return given if isinstance(given, GivenClusters) else GivenMixture.from_fitted(given)
 
 
 def _listed(keys: dict[Any, Any]) -> GivenMixture:

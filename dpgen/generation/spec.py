@@ -10,7 +10,7 @@ from dpgen.generation.family import Family, family_from
 from dpgen.generation.mixture_file import mixture_from
 from dpgen.generation.options import Option, option_defaults, options_from, refuse_idle_keys
 from dpgen.model.bases import MAX_DIM, Base
-from dpgen.model.given import Given
+from dpgen.model.given import GivenClusters
 from dpgen.model.priors import Prior
 from dpgen.model.priors.concentration import expecting, with_alpha
 from dpgen.model.shapes import Shape
@@ -36,7 +36,7 @@ class Spec:
     prior: Prior
     base: Base
     shape: Shape
-    mixture: Given | None = None
+    mixture: GivenClusters | None = None
     clusters: float | None = None
     options: tuple[Option, ...] = ()
     """Those that are on, in the order of their effects."""

@@ -22,7 +22,7 @@ from dpgen.model.priors.fixed import Fixed, normalised
 from dpgen.model.transforms import Transform
 
 
-class Given(ABC):
+class GivenClusters(ABC):
     """A mixture whose clusters are listed, in place of a prior and a base."""
 
     weights: Any
@@ -64,7 +64,7 @@ class Given(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class GivenMixture(Given):
+class GivenMixture(GivenClusters):
     """``means`` is (K, dim). ``covariances`` is one variance for all, or lists for each component a variance,
     a diagonal or a matrix. ``weights`` are equal when unset.
     """
@@ -121,7 +121,7 @@ class GivenMixture(Given):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class GivenParts(Given):
+class GivenParts(GivenClusters):
     """A mixture with any of the parts that ``Mixture`` describes, such as a fit gives. Nothing is checked."""
 
     name: str

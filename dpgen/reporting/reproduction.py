@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from dpgen.evaluation.records import AlgorithmRecord, Run, Search
+from dpgen.generation.family import family_from, family_names
 from dpgen.generation.origin import Generated
 from dpgen.generation.spec import essentials
 from dpgen.plugins import defaults_of, registered
@@ -25,7 +26,8 @@ def dataset_keys(run: Run) -> Settings | None:
     if not isinstance(run.dataset.origin, Generated) or settings.get("mixture") or own_code:
         return None
     if "like" in settings:  # it holds just the keys that were typed
-        return {key: value for key, value in settings.items() if key != "like.hash"}
+        name, hashed = settings["like"], settings.pop("like.hash")
+        return settings if name in family_names() and family_from(name).hash == hashed else None
     keys = essentials(settings) | {"shape": settings["shape"]}  # with the shape always named, sweeps over it merge
     for group in PARTS:
         keys = _without(keys, {f"{group}.{key}": value for key, value in defaults_of(group, keys[group]).items()})
@@ -110,9 +112,7 @@ def python_calls(runs: list[Run]) -> list[str]:
         algorithm = run.algorithm
         if algorithm.kind != "labels":
             keys = None if is_reseeded(run) else dataset_keys(run)
-            data = (
-                _nested(keys) if keys else {"data": str(run.dataset.folder or "YOUR_DATASET_FOLDER"), "seed": run.seed}
-            )
+            data = keys or {"data": str(run.dataset.folder or "YOUR_DATASET_FOLDER"), "seed": run.seed}
             options = {"preprocess": steps_of(algorithm), "timeout": limits.get(run), "tune": budget_of(algorithm)}
             jobs.append(data | {"algorithm": [algorithm.name, _algorithm_node(algorithm)], "options": options})
     calls, folders = [], None
@@ -126,14 +126,6 @@ def python_calls(runs: list[Run]) -> list[str]:
     return ["import dpgen", *lines, *(comment(f"the labels of {name} were made elsewhere") for name in scored)]
 
 
-def _nested(keys: Settings) -> Settings:
-    nested = {key: value for key, value in keys.items() if "." not in key}
-    for group in PARTS:
-        if fields := {key.partition(".")[2]: value for key, value in keys.items() if key.startswith(group + ".")}:
-            nested[group] = {"name": keys[group], **fields}
-    return nested
-
-
 def _algorithm_node(algorithm: AlgorithmRecord) -> Any:
     target, arguments = algorithm_keys(algorithm)
     if target in registered("algorithm"):
@@ -144,11 +136,16 @@ def _algorithm_node(algorithm: AlgorithmRecord) -> Any:
 def _call(sweep: Sweep) -> str:
     ((name, node),), (options,) = sweep.pop("algorithm"), sweep.pop("options")
     keywords = "".join(f", {key}={value!r}" for key, value in options.items() if value)
-    algorithm = node if node == name else {name: node}
+    fields = _as_keys({key: [value] for key, value in node.items()}) if isinstance(node, dict) else node
+    algorithm = node if node == name else {name: fields}
     if "data" in sweep and options["tune"]:  # each dataset is tuned on the others
         return f"dpgen.benchmark(folders, {algorithm!r}, repeats={len(sweep['seed'])}{keywords})"
     if "data" in sweep:
         call = f"dpgen.evaluate(dpgen.load(folder), {node!r}, name={name!r}, seed=seed{keywords})"
         return f"[{call} for folder in folders for seed in {sweep['seed']!r}]"
-    keys = {key: values if len(values) > 1 else values[0] for key, values in sweep.items()}
-    return f"dpgen.benchmark({keys!r}, {algorithm!r}{keywords})"
+    return f"dpgen.benchmark({_as_keys(sweep)!r}, {algorithm!r}{keywords})"
+
+
+def _as_keys(sweep: Sweep) -> Settings:
+    """As ``benchmark`` takes them. It sweeps lists, so a value that is a list stays inside another."""
+    return {key: its if len(its) > 1 or isinstance(its[0], list | tuple) else its[0] for key, its in sweep.items()}

@@ -55,11 +55,11 @@ class StudyReport:
                 f"the report goes in {folder}, which holds other files; move it, or rename {file.path.name}"
             )
 
-    def write(self, runs: Sequence[Run]) -> Leaderboard:
-        """The current folder must be the study's."""
+    def write(self, runs: Sequence[Run], call: str) -> Leaderboard:
+        """``call`` is the line that runs the study. The current folder must be the study's."""
         board, folder = Leaderboard(runs, self.metrics, focus=self.focus), self.file.report_folder
         commands = [
-            shlex.join(["python", "-m", "dpgen", "study", f"file={self.file.path.name}"]),
+            call,
             "# Or on another machine, with the same version of every package:",
             shlex.join(["python", f"{folder.name}/{SCRIPT}"]),
         ]
@@ -114,6 +114,7 @@ def study(
 
     read, start = StudyFile.read(Path(file).expanduser()), Path.cwd()
     root = None if out is None else Path(out).expanduser().absolute()
+    call = shlex.join(["python", "-c", f"import dpgen; dpgen.study({json.dumps(read.path.name)})"])
     with read.at_its_folder():
         chosen = read.study(root, workers)
         report = StudyReport(read, chosen)
@@ -121,4 +122,4 @@ def study(
             return chosen.workload()
         runs = list(run_tasks(chosen.tasks()))
         frame = pd.DataFrame([row_of(run) | read.paths_of(run, start) for run in runs])
-        return StudyResult(frame, report.write(runs), read.report_folder)
+        return StudyResult(frame, report.write(runs, call), read.report_folder)

@@ -60,4 +60,4 @@ def _spans(numbers: list[int]) -> str:
     """Such as 1, 2, 7-63."""
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
     texts = [f"{run[0]}-{run[-1]}" if len(run) > 3 else ", ".join(map(str, run)) for run in runs]
-    return ", ".join(texts[:50]) + ", ..." * (len(texts) > 50)
+    return ", ".join(texts[:50]) + (", ..." if len(texts) > 50 else "")

@@ -16,7 +16,7 @@ from dpgen.evaluation.rows import frame_of
 from dpgen.evaluation.runner import check_timeout
 from dpgen.machine import thread_count
 from dpgen.studies.grid import MAX_JOBS
-from dpgen.studies.sweep import Source, listed, pipelines_of
+from dpgen.studies.sweep import DatasetEntry, listed, pipelines_of
 from dpgen.studies.tasks import RunTask, ToGenerate, ToLoad, run_tasks
 from dpgen.studies.trials import TunedTask, Tuner
 from dpgen.studies.tuning import Collection, Tuners, search_from
@@ -44,7 +44,7 @@ class Workload:
 
 @dataclass(frozen=True)
 class Study:
-    sources: Sequence[Source]
+    datasets: Sequence[DatasetEntry]
     pipelines: Sequence[Pipeline]
     search: Search | None
     out: Path
@@ -66,14 +66,14 @@ class Study:
     ) -> "Study":
         """Checks what it is given, and writes nothing."""
         thread_count(workers)
-        sources = [Source.of(entry, seeds, out) for entry in listed(datasets)]
+        entries = [DatasetEntry.of(entry, seeds, out) for entry in listed(datasets)]
         return cls(
-            sources, pipelines_of(algorithms, preprocess), search_from(tune), out, check_timeout(timeout), workers
+            entries, pipelines_of(algorithms, preprocess), search_from(tune), out, check_timeout(timeout), workers
         )
 
     def tasks(self) -> list[RunTask]:
         """The default runs, and then the tuned ones. Real data are imported now."""
-        return self._tasks([source.plans(self.out) for source in self.sources])
+        return self._tasks([entry.plans(self.out) for entry in self.datasets])
 
     def _tasks(self, entries: list[Plans]) -> list[RunTask]:
         # A dataset that is listed twice is run once, or it would count twice in every mean.
@@ -92,8 +92,8 @@ class Study:
         """Counts the fits. It reads and checks the real data, and leaves nothing behind."""
         with tempfile.TemporaryDirectory() as scratch:
             entries = [
-                [(self._kept(plan, Path(scratch)), seed) for plan, seed in source.plans(Path(scratch))]
-                for source in self.sources
+                [(self._kept(plan, Path(scratch)), seed) for plan, seed in entry.plans(Path(scratch))]
+                for entry in self.datasets
             ]
             tasks = self._tasks(entries)
             tuned = [task for task in tasks if isinstance(task, TunedTask)]

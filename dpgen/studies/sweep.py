@@ -57,7 +57,7 @@ def _grid(name: Any, algorithm: Any, preprocess: Any) -> list[Pipeline]:
         return [as_pipeline(algorithm, name=name, preprocess=steps) for steps in _step_lists(preprocess)]
     fields = dict(algorithm)
     preprocess = fields.pop("preprocess", preprocess)
-    if "run" in fields:
+    if "run" in fields and fields.get("name") != Command.name:
         fields.setdefault("_target_", Command)
     elif name is not None and not fields.keys() & CHOOSING:
         fields["name"] = name
@@ -72,7 +72,7 @@ def _step_lists(preprocess: Any) -> list[Any]:
 
 
 @dataclass(frozen=True)
-class Source:
+class DatasetEntry:
     """One entry of a list of datasets. It has been checked, and nothing has been written yet."""
 
     seeds: int | list[int]
@@ -83,7 +83,7 @@ class Source:
     """The keys of ``import``."""
 
     @classmethod
-    def of(cls, entry: Any, seeds: Any, out: Path) -> "Source":
+    def of(cls, entry: Any, seeds: Any, out: Path) -> "DatasetEntry":
         if isinstance(entry, Dataset):
             return cls(_checked(seeds), stored=(entry,))
         if isinstance(entry, Twins):

@@ -218,6 +218,30 @@ def test_what_cannot_be_read_is_named_and_skipped(cli, out):
     assert ran.code == 0 and damaged.parent.name in "".join(ran.out.split()) and "on 11 datasets" in ran.out
 
 
+@pytest.mark.skipif(not shutil.which("cut"), reason="needs cut")
+def test_the_calls_keep_lists_whole_and_a_programs_name(cli):
+    Path("sign.sh").write_text('tail -n +2 "$1" | cut -c1 | tr - 0 > "$2"')
+    datasets = [{"like": "shapes", "n": 40, "clusters": 3}, {"n": 40, "base.mu0": [[1, 2]]}]
+    algorithms = {
+        "first digit": {"run": "sh sign.sh {input} {output}"},
+        "started": {"_target_": "sklearn.cluster.KMeans", "n_clusters": 2, "init": [[[0, 0], [1, 1]]]},
+    }
+    report(dpgen.benchmark(datasets, algorithms), "r.md")
+    Path("datasets").rename("before")
+    exec(Path("r.md").read_text().partition("```python\n")[2].removesuffix("```\n"), {})
+    before, after = ({run.relative_to(root) for run in Path(root).glob("*/runs/*")} for root in ("before", "datasets"))
+    assert before == after and len(after) == 4
+
+
+def test_a_users_family_is_one_dataset_however_it_is_named_and_its_commands_use_the_folder(cli):
+    Path("my/like").mkdir(parents=True)
+    Path("my/like/mine.yaml").write_text("n: 40\nprior: {name: fixed, k: {uniform: [2, 4]}}\n")
+    first = cli("--config-dir", "my", "like=mine", "algorithm=kmeans", "json=true").row
+    assert cli("like=my/like/mine.yaml", "algorithm=kmeans", "json=true").row["reused"]
+    cli("report", "file=r.md")
+    assert f"python -m dpgen data={first['dataset']} " in Path("r.md").read_text()
+
+
 def test_the_calls_of_a_report_from_python_make_the_same_runs_again(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     algorithms = {"one start": {"name": "kmeans", "n_init": 1}, "birch": {"_target_": "sklearn.cluster.Birch"}}

@@ -1,4 +1,5 @@
 import os
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 from dpgen.checks import flag
 from dpgen.cli.commands import Execute, Summary
 from dpgen.cli.job import Job, Shown, Task
+from dpgen.cli.reproduction import PROGRAM
 from dpgen.cli.summary import unseen_notes
 from dpgen.errors import SpecError
 from dpgen.reporting.study_report import StudyReport
@@ -44,7 +46,8 @@ def conduct(jobs: list[Job], execute: Execute) -> Summary:
         remarks = [f"({count} of {len(outcomes)}) {fault}" for fault, count in faults.most_common(MOST_FAULTS)]
         if len(runs) < len(outcomes):
             return Summary("\n".join(["No report, since some of the study could not be run:", *remarks]))
-        board, folder = report.write(runs), Path(os.path.relpath(file.report_folder, start))
+        call = f"{PROGRAM} study file={shlex.quote(file.path.name)}"
+        board, folder = report.write(runs, call), Path(os.path.relpath(file.report_folder, start))
     reused = sum(run.reused for run in runs)
     lines = [
         board.text(),

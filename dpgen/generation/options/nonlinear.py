@@ -42,7 +42,7 @@ class Warp(Option):
 
 
 @dataclass(frozen=True)
-class Skewed(Option):
+class SkewedColumns(Option):
     """These shares of the continuous columns are positive with a long right tail, or lie between two bounds.
 
     A skewed column is nearly log-normal, with a log-sd of up to ``skew``. Every column then has an sd of about 1.
