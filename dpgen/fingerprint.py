@@ -176,6 +176,7 @@ class Snapshot:
             return
         for name in ("__code__", "__defaults__", "__kwdefaults__"):
             yield self._bind(function, name, getattr(function, name))
+        yield from self._members(function)
         owner = sys.modules.get(home) if home in self.modules and is_importable(home) else None
         for name in dict.fromkeys(_global_names(function.__code__)):
             if name in function.__globals__ and not name.startswith("__"):

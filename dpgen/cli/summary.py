@@ -18,7 +18,7 @@ def show_scores(outcomes: list[Outcome]) -> str:
     runs = [outcome.run for outcome in outcomes if outcome.run]
     algorithms = {(outcome.row["algorithm"], outcome.row["tuned"] is None) for outcome in outcomes}
     if outcomes[0].job.swept or len(algorithms) < len(outcomes):
-        return "\n".join([*_sweep(outcomes, runs), *_legend(runs), *_reuse_notes(runs), *unseen_notes(runs)])
+        return "\n".join([*_sweep(outcomes, runs), *_legend(runs), *reuse_notes(runs)])
     if not runs:
         return f"failed: {outcomes[0].row['reason']}"
     columns, dataset, error = _columns(runs), runs[0].dataset, runs[0].reference.bayes_error
@@ -30,8 +30,7 @@ def show_scores(outcomes: list[Outcome]) -> str:
             table(lines[0], lines[1:]),
             *_legend(runs),
             *remarks,
-            *_reuse_notes(runs),
-            *unseen_notes(runs),
+            *reuse_notes(runs),
             *(line for run in runs if dataset.k_true is None and run.ok for line in _sizes(run)),
             *(f"picture: {outcome.row['picture']}" for outcome in outcomes if outcome.row.get("picture")),
             *([] if error is None else [f"Bayes error: {error:.2%}"]),
@@ -126,7 +125,12 @@ def _choice(tuning: Tuning) -> str:
     return f"{len(tuning.curve):,} trials on {data} chose {chosen}"
 
 
-def _reuse_notes(runs: list[Run]) -> list[str]:
+def reuse_notes(runs: list[Run]) -> list[str]:
+    """Which runs were stored already, and which algorithms' never will be reused."""
+    return [*_reused(runs), *unseen_notes(runs)]
+
+
+def _reused(runs: list[Run]) -> list[str]:
     reused = [run for run in runs if run.reused]
     if len(runs) == 1 and reused:
         return [f"reused the run that was stored on {(runs[0].created or '')[:10]}: nothing that made it has changed"]

@@ -98,8 +98,12 @@ def snapshot_versions(snapshot: Snapshot) -> dict[str, str]:
     modules = [name for name in snapshot.packages if name != "dpgen"]
     keys = [f"module {name}" for name in modules if name not in TRUSTED]
     if snapshot.texts & {"environ", "getenv"}:
-        keys += [f"variable {text}" for text in sorted(snapshot.texts) if re.fullmatch(r"[A-Z][A-Z0-9_]*", text)]
+        keys += [f"variable {text}" for text in sorted(snapshot.texts) if _may_be_variable(text)]
     return {key: current_version(key) for key in keys} | package_versions("numpy", *distributions_of(modules))
+
+
+def _may_be_variable(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z][A-Z0-9_]*", text) or (re.fullmatch(r"[a-zA-Z]\w*", text) and text in os.environ))
 
 
 def unseen_in(snapshot: Snapshot) -> str | None:

@@ -147,7 +147,7 @@ def _reuse(run: Run, folder: Path, pipeline: Pipeline) -> Run:
     # A report must know that the user has come back to this version. Folders' names tell of code, but not of data.
     read = run.algorithm.depends_on.keys() - pipeline.record.depends_on.keys()
     if any(key.startswith("file ") and not key.endswith(".py") for key in read) or pipeline.has_other_versions(folder):
-        with contextlib.suppress(SpecError):  # the folder is read-only
+        with contextlib.suppress(SpecError, OSError):  # the folder is read-only
             run = save_run(folder, replace(run, confirmed=now()), read_labels(folder))
     return replace(run, reused=True)
 

@@ -87,10 +87,14 @@ def test_a_file_that_the_fit_reads_but_not_one_that_it_writes(data):
     assert Path("calls.log").read_text() == "called\n" * 2
 
 
-def test_an_environment_variable(data, monkeypatch):
-    follows(
-        data, lambda X: [i % int(os.environ["MY_K"]) for i in range(40)], lambda k: monkeypatch.setenv("MY_K", str(k))
-    )
+@pytest.mark.parametrize("name", ["MY_K", "my_k"])
+def test_an_environment_variable(data, monkeypatch, name):
+    follows(data, lambda X: [i % int(os.environ[name]) for i in range(40)], lambda k: monkeypatch.setenv(name, str(k)))
+
+
+def test_an_attribute_of_the_function(data):
+    my = module("my", f"def c(X):\n    return {ANSWER.format('c.k')}\n")
+    follows(data, my.c, lambda k: setattr(my.c, "k", k))
 
 
 @pytest.mark.parametrize("folder", ["lib", "venv/site-packages"])

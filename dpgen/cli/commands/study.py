@@ -10,7 +10,7 @@ from dpgen.checks import flag
 from dpgen.cli.commands import Execute, Summary
 from dpgen.cli.job import Job, Shown, Task
 from dpgen.cli.reproduction import PROGRAM
-from dpgen.cli.summary import unseen_notes
+from dpgen.cli.summary import reuse_notes
 from dpgen.errors import SpecError
 from dpgen.reporting.study_report import StudyReport
 from dpgen.studies.study import Study, Workload
@@ -48,12 +48,10 @@ def conduct(jobs: list[Job], execute: Execute) -> Summary:
             return Summary("\n".join(["No report, since some of the study could not be run:", *remarks]))
         call = f"{PROGRAM} study file={shlex.quote(file.path.name)}"
         board, folder = report.write(runs, call), Path(os.path.relpath(file.report_folder, start))
-    reused = sum(run.reused for run in runs)
     lines = [
         board.text(),
         *remarks,
-        *unseen_notes(runs),
-        *([f"reused {reused:,} of {len(runs):,} runs, which were stored already"] if reused else []),
+        *reuse_notes(runs),
         f"report: {folder / 'report.html'}, with tables and figures beside it",
         f"to run it again elsewhere: python {folder / 'rerun.py'}",
     ]
