@@ -11,9 +11,9 @@ import psutil
 _STATUS = Path("/proc/self/status")
 
 
-def _high_water() -> int:
-    """The kernel's exact record of this process's peak, where there is one."""
-    found = re.search(r"VmHWM:\s*(\d+)", _STATUS.read_text()) if _STATUS.exists() else None
+def _status(field: str) -> int:
+    """The kernel's exact record, where there is one: VmHWM is the peak, and RssFile the libraries' code."""
+    found = re.search(rf"{field}:\s*(\d+)", _STATUS.read_text()) if _STATUS.exists() else None
     return 1024 * int(found[1]) if found else 0
 
 
@@ -33,7 +33,7 @@ class MemoryMeter:
     def __enter__(self) -> "MemoryMeter":
         self._process, self._done = psutil.Process(), threading.Event()
         self._start = self._peak = self._process.memory_info().rss
-        self._earlier_high = _high_water()
+        self._earlier_high, self._code = _status("VmHWM"), _status("RssFile")
         self._since = time.time() - 1.5  # earlier children are not the fit's; start times are known to a second
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
@@ -42,9 +42,10 @@ class MemoryMeter:
     def __exit__(self, *error: object) -> None:
         self._done.set()
         self._thread.join()
-        high = _high_water()
+        high = _status("VmHWM")
         peak = max(self._peak, self._process.memory_info().rss, high if high > self._earlier_high else 0)
-        self.megabytes = round((peak - self._start) / 1e6, 1)
+        code = _status("RssFile") - self._code  # a new process pages its libraries in as it first uses them
+        self.megabytes = round(max(0, peak - self._start - code) / 1e6, 1)
 
     def _watch(self) -> None:
         pause = 0.03
