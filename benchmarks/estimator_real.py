@@ -13,7 +13,6 @@ from benchmarks.timing import header, row
 from dpgen.machine import limited_threads
 
 KINDS = ["shapes", "tables", "signals", "cells", "embeddings"]
-RANDOM_STATES = range(3)
 
 
 def real_data(kind):
@@ -21,12 +20,12 @@ def real_data(kind):
     return [(file["X"], file["labels"]) for file in files]
 
 
-def mean_ari(tables, random_states=(0,), given_k=False):
+def mean_ari(tables, given_k=False):
     scores = []
     for X, truth in tables:
         k = len(set(truth) - {-1}) if given_k else None
-        fits = (dpgen.DirichletProcessMixture(n_clusters=k, random_state=state).fit(X) for state in random_states)
-        scores += [dpgen.score(truth, fit.labels_).ari for fit in fits]
+        labels = dpgen.DirichletProcessMixture(n_clusters=k, random_state=0).fit_predict(X)
+        scores.append(dpgen.score(truth, labels).ari)
     return float(np.mean(scores))
 
 
@@ -37,5 +36,5 @@ def main():
     header("mean ARI", *KINDS, "mean")
     with limited_threads(1):
         for name, given_k in (("`dpmm`", False), ("`dpmm`, given K", True)):
-            scores = [mean_ari(real_data(kind), RANDOM_STATES, given_k) for kind in KINDS]
+            scores = [mean_ari(real_data(kind), given_k) for kind in KINDS]
             row(name, *scores, float(np.mean(scores)))
