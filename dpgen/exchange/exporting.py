@@ -7,7 +7,6 @@ from pathlib import Path
 
 from dpgen.checks import one_of
 from dpgen.errors import SpecError
-from dpgen.exchange.destination import check_destination
 from dpgen.exchange.formats import COMPRESSED, READERS, uncompressed
 from dpgen.exchange.points import label_files
 from dpgen.exchange.writers import write_arff, write_clustbench, write_csv, write_npz
@@ -15,7 +14,8 @@ from dpgen.generation.dataset import Dataset, require_dataset
 from dpgen.generation.origin import Imported
 from dpgen.machine import thread_count
 from dpgen.storage.atomic import replacing
-from dpgen.storage.reading import StoredDataset
+from dpgen.storage.reading import CLUSTERS, IDS, MANIFEST, OTHER_LABELS, POINTS, SHARED, StoredDataset
+from dpgen.storage.runs import RUNS
 
 WRITERS = {"csv": write_csv, "npz": write_npz, "arff": write_arff}
 EXTENSIONS = {".csv": "csv", ".npz": "npz", ".arff": "arff", ".data": "clustbench"}
@@ -35,6 +35,17 @@ def export(
         WRITERS[format](data, draft, threads)
         _keep_original(data, path, draft)
     return [path]
+
+
+def check_destination(path: Path) -> None:
+    """Refuse what is not a plain file, and the files of any dataset, by whatever links they are reached."""
+    if path.exists() and not path.is_file():
+        raise SpecError(f"file must name a plain file, and {path} is not one")
+    real = path.resolve()
+    for part in (real, *real.parents):
+        own = part.name.lower() in (POINTS, CLUSTERS, SHARED, MANIFEST, IDS, OTHER_LABELS, RUNS)
+        if own and (part.parent / MANIFEST).exists() and (part.parent / POINTS).exists():
+            raise SpecError(f"{path} belongs to the dataset {part.parent}; set file= to another place")
 
 
 def _format(path: Path, format: str | None) -> str:

@@ -24,7 +24,6 @@ class Stream(IntEnum):
     NOISE = 9
     ROTATION = 10
     SCALES = 11
-    POSTERIOR = 12
     SUBCLUSTERS = 13
     DISCRETE = 14
     SOURCES = 15

@@ -17,7 +17,7 @@ from dpgen.evaluation.records import Run
 from dpgen.evaluation.results import stored_runs
 from dpgen.evaluation.rows import Result, runs_in
 from dpgen.reporting.comparison.metrics import metric_names
-from dpgen.reporting.comparison.selection import as_filters, select
+from dpgen.reporting.comparison.selection import as_filters, select, still_current
 from dpgen.reporting.comparison.settings import distinct
 from dpgen.reporting.document.blocks import Chart, Commands, Heading
 from dpgen.reporting.document.latex import as_latex
@@ -71,7 +71,8 @@ def report(
     if any(key.startswith(("track", "scenario")) for key in filters):
         found = with_scenarios(found)
     chosen = select(found, filters, other_keys=inspect.signature(report).parameters)
-    board = Leaderboard(with_scenarios(chosen), metric, focus=focus, heat_map=heat_map, notes=notes)
+    chosen, left_out = still_current(chosen, found, filters)
+    board = Leaderboard(with_scenarios(chosen), metric, focus=focus, heat_map=heat_map, notes=left_out + notes)
     one = None if table is None else board.table(table, spread=spread, digits=digits)
     if path and one:
         write_table(path, one)

@@ -164,6 +164,15 @@ def test_only_the_latest_version_is_ranked():
     assert {record["name"]: record["mean"] for record in picked.records} == pytest.approx({"a": 0.9, "b": 0.5})
 
 
+def test_a_filter_does_not_bring_an_older_version_back():
+    runs = [run("a", 0.9, code="111111", created="2020"), run("a", 0.2, alpha=2, code="222222", created="2021")]
+    with pytest.raises(SpecError, match=r"algorithm\.code="):
+        report(runs, where={"alpha": 1})
+    filtered = report([*runs, run("b", 0.5)], where={"alpha": 1})
+    assert [record["name"] for record in filtered.records] == ["b"]
+    assert "1 run of a (code 111111)" in " ".join(filtered.text().split())
+
+
 def test_a_name_whose_shared_code_has_changed_is_marked():
     runs = [run(name, 0.5, target="my.Method", code=name, created=name) for name in ("2020", "2021")]
     assert {name: record["outdated"] for name, record in board(runs).items()} == {"2020": True, "2021": False}

@@ -5,7 +5,7 @@ from dpgen.cli.commands import lines
 from dpgen.cli.job import Job, Outcome, Task
 from dpgen.errors import SpecError
 from dpgen.evaluation.rows import Row
-from dpgen.exchange.destination import check_destination
+from dpgen.exchange.exporting import check_destination
 from dpgen.storage.reading import StoredDataset
 from dpgen.storage.soft_truth import write_posterior
 

@@ -111,7 +111,7 @@ class SweptKey:
             ax.annotate("", (x[place], mean[place]), (0, 13), textcoords="offset points", arrowprops=arrow)
 
 
-def dataset_keys(matrix: ScoreMatrix) -> dict[str, SweptKey]:
+def _swept_dataset_keys(matrix: ScoreMatrix) -> dict[str, SweptKey]:
     settings: list[Settings] = [{} if "source" in each.settings else each.settings for each in matrix.datasets]
     return {key: SweptKey.of(key, settings) for key in swept_keys(matrix.scenarios)}
 
@@ -127,7 +127,7 @@ def heat_map_keys(matrix: ScoreMatrix, wanted: Any) -> list[str]:
 
 
 def by_setting(ranking: Ranking, heat_map: Sequence[str]) -> Iterator[Chart]:
-    title, keys = ranking.metric.title, dataset_keys(ranking.matrix)
+    title, keys = ranking.metric.title, _swept_dataset_keys(ranking.matrix)
     uneven = [name for name, key in keys.items() if not _is_crossed(key, list(keys.values()))]
     if any(run.scenario for run in ranking.matrix.runs):  # a suite's scenarios differ in many keys at once
         keys, uneven = {name: key for name, key in keys.items() if name not in uneven}, []

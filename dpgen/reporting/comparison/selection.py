@@ -23,6 +23,7 @@ from dpgen.reporting.wording import counted, listed, shortened
 
 Filters = dict[str, list[Any]]
 MOST_LISTED = 12
+VERSION_KEYS = ("algorithm.code", "algorithm.version")
 
 
 def as_filters(where: Mapping[str, Any]) -> Filters:
@@ -46,7 +47,7 @@ def select(runs: list[Run], filters: Filters, other_keys: Iterable[str] = ()) ->
         _check_values(key, values, facts)
         if key != typed:
             chosen = [fact for fact in chosen if not _has(fact, key, values)]
-        elif key in ("algorithm.code", "algorithm.version"):
+        elif key in VERSION_KEYS:
             named = {fact["algorithm"] for fact in facts if _has(fact, key, values)}
             chosen = [fact for fact in chosen if _has(fact, key, values) or fact["algorithm"] not in named]
         else:
@@ -56,6 +57,20 @@ def select(runs: list[Run], filters: Filters, other_keys: Iterable[str] = ()) ->
         raise SpecError(f"no run passes the filters on {' and '.join(filters)} at once")
     kept = set(map(id, chosen))
     return [run for run, fact in zip(runs, facts, strict=True) if id(fact) in kept]
+
+
+def still_current(chosen: list[Run], every: list[Run], filters: Filters) -> tuple[list[Run], list[str]]:
+    """A filter that hides an algorithm's newer runs does not bring its older ones back, unless it names a version."""
+    if not filters or any(key.removesuffix("!") in VERSION_KEYS for key in filters):
+        return chosen, []
+    superseded = set(split_superseded(every)[1])
+    older = [run for run in chosen if run in superseded]
+    if len(older) == len(chosen):
+        raise SpecError(
+            f"newer code has superseded all that the filters choose: {_versions(older)}. "
+            "Make those runs again, or choose that version with algorithm.code="
+        )
+    return [run for run in chosen if run not in superseded], _superseded_note(older)
 
 
 def _facts(run: Run) -> Settings:
@@ -99,7 +114,7 @@ def comparable(given: Iterable[Run], metric: Metric) -> tuple[list[Run], list[st
     runs, older = split_superseded(given)
     if not runs:
         raise SpecError("there are no runs to compare")
-    notes = [f"Left out, since newer code has superseded them: {_versions(older)}."] if older else []
+    notes = _superseded_note(older)
 
     def leave_out(unwanted: list[Run], reason: str) -> None:
         nonlocal runs
@@ -144,6 +159,10 @@ def usual_setup(runs: Iterable[Run]) -> tuple[str | None, int | None]:
     """The machine and the number of threads with the most runs."""
     setups = Counter((run.fit.machine, run.fit.threads) for run in runs if run.fit.machine)
     return max(sorted(setups, key=str), key=setups.__getitem__, default=(None, None))
+
+
+def _superseded_note(older: list[Run]) -> list[str]:
+    return [f"Left out, since newer code has superseded them: {_versions(older)}."] if older else []
 
 
 def _versions(runs: list[Run]) -> str:
