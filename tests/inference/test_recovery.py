@@ -8,6 +8,8 @@ from sklearn import datasets
 
 import dpgen
 from dpgen import Anisotropic, DirichletProcessMixture, Normal, NormalInverseWishart
+from dpgen.generation.generating import generate_spec
+from dpgen.studies.suite import suite_named
 
 AUTO = Normal(sigma0="auto")
 
@@ -113,3 +115,13 @@ def test_real_data(name, least):
 def test_s1(public):
     truth = np.loadtxt(public / "sipu/s1-label.pa", skiprows=5, dtype=int)
     assert ari(truth, fit(np.loadtxt(public / "sipu/s1.txt")).labels_) > 0.97
+
+
+def test_another_random_state_seldom_moves_a_score():
+    suite, moved = suite_named("v1"), 0
+    for name, seed in suite.datasets():
+        if seed < 5:
+            data = generate_spec(suite.spec(name, seed))
+            labels = (DirichletProcessMixture(random_state=state).fit_predict(data.X) for state in (0, 1))
+            moved += np.ptp([ari(data.labels, each) for each in labels]) > 0.1
+    assert moved <= 3
