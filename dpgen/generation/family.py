@@ -3,12 +3,12 @@
 import functools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from dpgen.checks import one_of
+from dpgen.checks import one_of, whole
 from dpgen.errors import SpecError
 from dpgen.fingerprint import digest
 from dpgen.generation.mixture_file import read_yaml
@@ -28,6 +28,8 @@ class Family:
 
     name: str
     content: dict[str, Any]
+    part: tuple[int, int] | None = None
+    """(i, m): only the i-th of m equal parts, by variant or else by the number of clusters."""
 
     @property
     def hash(self) -> str:
@@ -39,6 +41,8 @@ class Family:
         variants = content.pop("variants", None) or [{}]
         if not isinstance(variants, list) or not all(isinstance(variant, dict) for variant in variants):
             raise SpecError(f"like={self.name}: variants must list sets of dataset keys")
+        index, parts = self.part or (1, 1)
+        seed = seed * parts + index - 1  # the parts take the whole family's seeds in turn
         turn, variant = divmod(seed, len(variants))
         own = _dotted(variants[variant])
         keys = _dotted(content) | own
@@ -47,8 +51,17 @@ class Family:
                 stride = math.isqrt(STRIDES[len(places) % len(STRIDES)] << 128) + (len(places) // len(STRIDES) << 57)
                 steps = 1 + (turn + 100 * variant if key in own else seed)
                 places[key] = places.get(value.get("with"), (steps * stride % 2**64 >> 11) / 2**53)
+                if key == "prior.k" and len(variants) == 1:
+                    places[key] = (index - 1 + places[key]) / parts
                 keys[key] = _value_at(f"like={self.name}: {key}", value, places[key])
         return keys
+
+
+def part_of(family: Family, part: Any) -> Family:
+    if not (isinstance(part, list | tuple) and len(part) == 2):
+        raise SpecError(f"like.part must be two numbers, such as [1,3] for the first of three parts; got {part!r}")
+    parts = whole("like.part's second number", part[1], high=1000)
+    return replace(family, part=(whole("like.part's first number", part[0], high=parts), parts))
 
 
 def family_from(given: Any) -> Family:

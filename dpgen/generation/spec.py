@@ -6,7 +6,7 @@ from typing import Any
 
 from dpgen.checks import number, one_of, set_fields, whole
 from dpgen.errors import SpecError
-from dpgen.generation.family import Family, family_from
+from dpgen.generation.family import Family, family_from, part_of
 from dpgen.generation.mixture_file import mixture_from
 from dpgen.generation.options import Option, option_defaults, options_from, refuse_idle_keys
 from dpgen.model.bases import MAX_DIM, Base
@@ -89,7 +89,10 @@ class Spec:
         off = option_defaults()
         idle = {key: value for key, value in self.typed.items() if key in off and value != off[key]}
         every = off | idle | every
-        return {"like": self.like.name, "like.hash": self.like.hash} | {k: v for k, v in every.items() if k in typed}
+        family: dict[str, Any] = {"like": self.like.name, "like.hash": self.like.hash}
+        if self.like.part:
+            family["like.part"] = list(self.like.part)
+        return family | {key: value for key, value in every.items() if key in typed}
 
     def all_keys(self) -> dict[str, Any]:
         """With the values that a family drew for this seed."""
@@ -130,8 +133,11 @@ def make_spec(**keys: Any) -> Spec:
     ``alpha`` is the concentration of whichever prior is chosen.
     """
     like, expected = keys.pop("like", None), keys.pop("like.hash", None)
+    family = None if like is None else family_from(like)
+    if family and keys.get("like.part") is not None:
+        family = part_of(family, keys.pop("like.part"))
     typed = flat_keys(keys)
-    spec = _spec(typed) if like is None else _of_family(family_from(like), typed)
+    spec = _spec(typed) if family is None else _of_family(family, typed)
     if spec.like and expected is not None and str(expected) != spec.like.hash:
         raise SpecError(f"like={spec.like.name} has changed: its hash is {spec.like.hash}, not {expected}")
     if not spec.like:

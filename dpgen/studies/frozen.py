@@ -1,5 +1,7 @@
 """Telling that a suite's datasets are the ones that were frozen."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,11 @@ import xxhash
 
 from dpgen.errors import RunError
 from dpgen.generation.dataset import Dataset
+from dpgen.generation.generating import generate_spec
+from dpgen.generation.spec import Spec
+from dpgen.storage.points import Progress
+from dpgen.storage.reading import StoredDataset
+from dpgen.storage.writing import folder_name, write_spec
 
 TOLERANCE = 1e-7
 """On a fingerprint's sums, relative to their column's spread. CPUs differ by some 1e-13."""
@@ -33,3 +40,25 @@ def check_fingerprint(data: Dataset, frozen: dict[str, Any], made_with: str) -> 
         f"the suite's data have changed: the {what} differ from the frozen ones, so scores cannot be compared. "
         f"It was frozen with {made_with}; install that, and delete the datasets that were stored since"
     )
+
+
+@dataclass(frozen=True)
+class ToCheck:
+    """A dataset to generate, which must be the one that was frozen."""
+
+    spec: Spec
+    out: Path
+    frozen: dict[str, Any]
+    made_with: str
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.spec.n, self.spec.columns
+
+    def open(self, workers: int | None, progress: Progress | None = None) -> StoredDataset:
+        if not (self.out.expanduser() / folder_name(self.spec.describe())).exists():
+            # First in memory, so that changed data are never stored.
+            check_fingerprint(generate_spec(self.spec, workers=1), self.frozen, self.made_with)
+        data = write_spec(self.out, self.spec, workers, progress)
+        check_fingerprint(data, self.frozen, self.made_with)
+        return data

@@ -1,9 +1,9 @@
-"""The frozen suites, whose files are in conf/suites/, and the scores that ship with them."""
+"""The frozen suites, whose files are in conf/suites/."""
 
-import csv
 import itertools
 import json
-from collections.abc import Iterable
+import secrets
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from os import PathLike
@@ -12,30 +12,32 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from dpgen.checks import one_of
+from dpgen.checks import one_of, whole
+from dpgen.errors import SpecError
 from dpgen.evaluation.pipeline import Pipeline
-from dpgen.evaluation.records import AlgorithmRecord, FitRecord, Reference, Run, Search
+from dpgen.evaluation.records import Run
 from dpgen.evaluation.rows import frame_of
 from dpgen.evaluation.runner import check_timeout
-from dpgen.evaluation.scores import Scores, all_scores
-from dpgen.generation.generating import generate_spec
-from dpgen.generation.origin import DatasetRecord, Generated
 from dpgen.generation.spec import Spec, make_spec
 from dpgen.resources import CONF
-from dpgen.storage.points import Progress
-from dpgen.storage.reading import StoredDataset
-from dpgen.storage.writing import folder_name, write_spec
-from dpgen.studies.frozen import check_fingerprint
+from dpgen.storage.writing import folder_name
+from dpgen.studies.frozen import ToCheck
+from dpgen.studies.shipped import read_shipped, write_shipped
 from dpgen.studies.sweep import pipelines_of
-from dpgen.studies.tasks import RunTask, run_tasks
-from dpgen.studies.tuning import Tuners, search_from
+from dpgen.studies.tasks import DatasetPlan, RunTask, ToGenerate, run_tasks
+from dpgen.studies.tuning import TUNING_SEEDS, Tuners, search_from
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SUITES = CONF / "suites"
-DEFAULT_VERSION = "v1"
+DEFAULT_VERSION = "v2"
 TIMEOUT = 120
+FIRST_TUNING_SEED = TUNING_SEEDS[100]
+"""The suites' own, apart from those that sweeps are tuned on."""
+
+Key = tuple[str, int]
+"""A scenario and a seed."""
 
 
 @dataclass(frozen=True)
@@ -46,114 +48,82 @@ class Suite:
         return SUITES / f"{self.version}.{suffix}"
 
     @cached_property
-    def _definition(self) -> dict[str, Any]:
+    def definition(self) -> dict[str, Any]:
         return yaml.safe_load(self.file("yaml").read_bytes())
 
     @property
     def scenarios(self) -> dict[str, Any]:
-        return self._definition["scenarios"]
+        return self.definition["scenarios"]
 
     @cached_property
     def fingerprints(self) -> dict[str, Any]:
         return json.loads(self.file("fingerprints.json").read_bytes())
 
-    def datasets(self, subset: str = "all", scenario: str | None = None) -> list[tuple[str, int]]:
-        """Pairs of a scenario and a seed."""
-        chosen = self._definition["subsets"][one_of("subset", subset, self._definition["subsets"])]
+    def track_of(self, scenario: str) -> str | None:
+        return self.scenarios[scenario].get("track")
+
+    def datasets(
+        self, subset: str = "all", track: str | None = None, scenario: str | None = None, seed: int = 0
+    ) -> list[Key]:
+        """``seed`` is the first."""
+        chosen = self.definition["subsets"][one_of("subset", subset, self.definition["subsets"])]
         names = [one_of("scenario", scenario, self.scenarios)] if scenario else chosen.get("scenarios", self.scenarios)
-        return list(itertools.product(names, range(chosen["seeds"])))
+        if track is not None:
+            one_of("track", track, set(filter(None, map(self.track_of, self.scenarios))))
+            if not (names := [name for name in names if self.track_of(name) == track]):
+                raise SpecError(f"scenario={scenario} is not in track={track}")
+        return list(itertools.product(names, range(seed, seed + chosen["seeds"])))
 
     def spec(self, scenario: str, seed: int) -> Spec:
         return make_spec(seed=seed, **self.scenarios[scenario]["spec"])
 
-    def task(
-        self, scenario: str, seed: int, pipeline: Pipeline, out: Path, timeout: Any, workers: int | None
-    ) -> RunTask:
-        plan = _ToCheck(self.version, scenario, self.spec(scenario, seed), out)
-        return RunTask(plan, pipeline, seed, check_timeout(timeout), workers, scenario)
+    def tasks(
+        self,
+        datasets: Iterable[Key],
+        pipeline: Pipeline,
+        out: Path,
+        tuners: Tuners,
+        tune: Any = None,
+        timeout: Any = TIMEOUT,
+        workers: int | None = None,
+    ) -> list[RunTask]:
+        """With ``tune``, the tuned runs follow the others. An algorithm is tuned once for each track."""
+        timeout, datasets = check_timeout(timeout), list(datasets)
+        tasks = [
+            RunTask(self._plan(name, seed, out), pipeline, seed, timeout, workers, name, self.track_of(name))
+            for name, seed in datasets
+        ]
+        if search := search_from(tune):
+            if not (isinstance(tune, Mapping) and "seeds" in tune):
+                search = replace(search, seeds=self.definition.get("tuning", {}).get("seeds", search.seeds))
+            specs = {name: self._tuned_together(name) for name in dict(datasets)}
+            tasks += [
+                tuners.on_seeds(task, search, specs[name], out, FIRST_TUNING_SEED)
+                for task, (name, _) in zip(tasks, datasets, strict=True)
+            ]
+        return tasks
 
-    def tuned(self, default: RunTask, search: Search, tuners: Tuners, out: Path) -> RunTask:
-        assert default.scenario
-        return tuners.on_seeds(default, search, [self.spec(default.scenario, 0)], out)
+    def _tuned_together(self, scenario: str) -> list[Spec]:
+        track = self.track_of(scenario)
+        names = [name for name in self.scenarios if self.track_of(name) == track] if track else [scenario]
+        return [self.spec(name, 0) for name in names]
 
-    def with_shipped(self, runs: list[Run], datasets: Iterable[tuple[str, int]]) -> list[Run]:
-        """The runs, and the shipped ones of every other algorithm on these datasets."""
-        fresh, wanted = {run.algorithm.identity for run in runs}, set(datasets)
-        with self.file("scores.csv").open(newline="", encoding="utf-8") as file:
-            rows = [row for row in csv.DictReader(file) if (row["scenario"], int(row["seed"])) in wanted]
-        specs = {key: self.spec(*key) for key in wanted}
-        shipped = [_shipped_run(row, specs[row["scenario"], int(row["seed"])]) for row in rows]
-        return [*runs, *(run for run in shipped if run.algorithm.identity not in fresh)]
+    def _plan(self, scenario: str, seed: int, out: Path) -> DatasetPlan:
+        spec, frozen = self.spec(scenario, seed), self.fingerprints["datasets"].get(f"{scenario} {seed}")
+        return ToGenerate(spec, out) if frozen is None else ToCheck(spec, out, frozen, self.fingerprints["made_with"])
+
+    def with_shipped(self, runs: list[Run], datasets: Iterable[Key]) -> list[Run]:
+        """The runs, and the shipped ones of every other algorithm. None if some of the seeds are not the public ones."""
+        datasets, fresh = list(datasets), {run.algorithm.identity for run in runs}
+        if not set(datasets) <= set(itertools.product(self.scenarios, range(self.definition["subsets"]["all"]["seeds"]))):
+            return runs
+        specs = {key: self.spec(*key) for key in datasets}
+        shipped = read_shipped(self.file("scores.csv"), self.file("algorithms.json"), specs)
+        others = [run for run in shipped if run.algorithm.identity not in fresh]
+        return [*runs, *(replace(run, track=self.track_of(run.scenario or "")) for run in others)]
 
     def ship(self, runs: Iterable[Run]) -> None:
-        """Write the scores that ship. They have no times, which belong to one machine."""
-        rows = [_shipped_row(run) for run in runs]
-        with self.file("scores.csv").open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
-
-
-def shipped_scores() -> list[str]:
-    return [name for name, score in all_scores().items() if score.reference]
-
-
-def _shipped_row(run: Run) -> dict[str, Any]:
-    algorithm = run.algorithm
-    scores = {name: run.scores[name] for name in shipped_scores()}
-    scores |= {f"oracle_{name}": run.reference.scores[name] for name in shipped_scores()}
-    return {
-        "scenario": run.scenario,
-        "seed": run.dataset.origin.seed,
-        "algorithm": algorithm.name,
-        "parameters": json.dumps(algorithm.parameters, separators=(",", ":")),
-        "given_k": algorithm.given_k,
-        "status": run.fit.status,
-        "k_true": run.dataset.k_true,
-        "k_found": run.scores.k_found,
-    } | {name: None if value is None else round(value, 6) for name, value in scores.items()}
-
-
-def _shipped_run(row: dict[str, str], spec: Spec) -> Run:
-    def scores(prefix: str) -> Scores:
-        return Scores({name: json.loads(row.get(prefix + name) or "null") for name in all_scores()})
-
-    described, name = spec.describe(), row["algorithm"]
-    parameters, given_k = json.loads(row["parameters"]), row["given_k"] == "True"
-    return Run(
-        dataset=DatasetRecord(
-            Generated(described), spec.n, spec.columns, int(row["k_true"]), Path(folder_name(described))
-        ),
-        algorithm=AlgorithmRecord(name=name, kind="builtin", target=name, parameters=parameters, given_k=given_k),
-        seed=spec.seed,
-        fit=FitRecord(status=row["status"]),  # type: ignore[arg-type]
-        scores=scores(""),
-        reference=Reference(scores=scores("oracle_")),
-        scenario=row["scenario"],
-    )
-
-
-@dataclass(frozen=True)
-class _ToCheck:
-    """A suite's dataset, which must be the one that was frozen."""
-
-    version: str
-    scenario: str
-    spec: Spec
-    out: Path
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.spec.n, self.spec.columns
-
-    def open(self, workers: int | None, progress: Progress | None = None) -> StoredDataset:
-        fingerprints = suite_named(self.version).fingerprints
-        frozen = fingerprints["datasets"][f"{self.scenario} {self.spec.seed}"], fingerprints["made_with"]
-        if not (self.out.expanduser() / folder_name(self.spec.describe())).exists():
-            check_fingerprint(generate_spec(self.spec, workers=1), *frozen)  # so that changed data are never stored
-        data = write_spec(self.out, self.spec, workers, progress)
-        check_fingerprint(data, *frozen)
-        return data
+        write_shipped(self.file("scores.csv"), self.file("algorithms.json"), runs)
 
 
 @cache
@@ -161,13 +131,20 @@ def suite_named(version: str) -> Suite:
     return Suite(one_of("version", version, [path.stem for path in SUITES.glob("*.yaml")]))
 
 
+def first_seed(seed: Any) -> int:
+    """``fresh`` draws one that nobody can have fitted a method to."""
+    return 1000 + secrets.randbelow(10**8) if seed == "fresh" else whole("seed (a number, or fresh)", seed, low=0)
+
+
 def with_scenarios(runs: list[Run]) -> list[Run]:
-    """The runs under their scenarios' names, if all are on a suite's datasets."""
-    names: dict[str, str] = {}
-    for each in (suite_named(path.stem) for path in SUITES.glob("*.yaml")):
-        names |= {folder_name(each.spec(*key).describe()): key[0] for key in each.datasets()}
-    found = [names.get(run.dataset.folder.name) if run.dataset.folder else None for run in runs]
-    return [replace(run, scenario=name) for run, name in zip(runs, found, strict=True)] if all(found) else runs
+    """The runs under their scenarios' and tracks' names, if all are on the public datasets of one suite."""
+    folders = [run.dataset.folder.name if run.dataset.folder else "" for run in runs]
+    for each in (suite_named(path.stem) for path in sorted(SUITES.glob("*.yaml"))):
+        names = {folder_name(each.spec(*key).describe()): key[0] for key in each.datasets()}
+        if names.keys() >= set(folders):
+            found = zip(runs, (names[folder] for folder in folders), strict=True)
+            return [replace(run, scenario=run.scenario or name, track=run.track or each.track_of(name)) for run, name in found]
+    return runs
 
 
 def suite(
@@ -175,19 +152,21 @@ def suite(
     *,
     version: str = DEFAULT_VERSION,
     subset: str = "all",
+    track: str | None = None,
     scenario: str | None = None,
+    seed: int | str = 0,
     preprocess: Any = None,
     tune: Any = None,
     out: str | PathLike[str] = "datasets",
     timeout: float | None = TIMEOUT,
     workers: int | None = None,
 ) -> "pd.DataFrame":
-    """Run algorithms, as ``benchmark`` takes them, over a frozen suite. Returns their runs and the shipped ones."""
-    chosen = suite_named(version)
-    datasets = chosen.datasets(subset, scenario)
+    """Run algorithms, as ``benchmark`` takes them, over a frozen suite. Returns their runs and the shipped ones.
+
+    The rows of tuned algorithms have the chosen parameters under ``tuned``. ``seed`` is the first seed, or "fresh".
+    """
+    chosen, tuners = suite_named(version), Tuners()
+    datasets = chosen.datasets(subset, track, scenario, first_seed(seed))
     pipelines = [] if algorithms is None else pipelines_of(algorithms, preprocess)
-    tasks = [chosen.task(*key, pipeline, Path(out), timeout, workers) for key in datasets for pipeline in pipelines]
-    if search := search_from(tune):
-        tuners = Tuners()
-        tasks += [chosen.tuned(task, search, tuners, Path(out)) for task in tasks]
+    tasks = [task for it in pipelines for task in chosen.tasks(datasets, it, Path(out), tuners, tune, timeout, workers)]
     return frame_of(chosen.with_shipped(list(run_tasks(tasks)), datasets))
