@@ -5,11 +5,13 @@
 #
 # Keys, with their defaults:
 #   algorithm=bgm    <algorithm>; or your own, as for the main command
-#   version=v1       which suite
+#   version=v2       which suite: v1 or v2
 #   subset=all       or quick, which takes under a minute
+#   track=           only shapes, tables, signals, cells, embeddings or long-tail
+#   seed=0           the first seed; fresh draws seeds that nobody has seen. Scores ship for 0 alone
 #   scenario=        only this one
 #   metric=ari       or ami, nca, accuracy
-#   file=            also save the leaderboard and its tests, as .md, .tex or .csv
+#   file=            also write the report: .html, .md, .tex, .csv or .pdf
 #   preprocess=      steps before the algorithm, as [standardize,pca]
 #   tune=            also tune the algorithm, with so many trials on other data
 #   timeout=120      seconds after which a fit is stopped
@@ -20,8 +22,10 @@ defaults:
   - algorithm: bgm
   - _self_
 
-version: v1
+version: v2
 subset: all
+track: null
+seed: 0
 scenario: null
 metric: ari
 file: null

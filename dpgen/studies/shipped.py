@@ -58,7 +58,9 @@ def read_shipped(scores: Path, algorithms: Path, specs: Mapping[tuple[str, int],
     with scores.open(newline="", encoding="utf-8") as file:
         for row in csv.DictReader(file):
             if spec := specs.get(key := (row["scenario"], int(row["seed"]))):
-                dataset = DatasetRecord(Generated(described[key]), spec.n, spec.columns, int(row["k_true"]), folders[key])
+                dataset = DatasetRecord(
+                    Generated(described[key]), spec.n, spec.columns, int(row["k_true"]), folders[key]
+                )
                 yield _run(row, dataset, shared[row["algorithm"]])
 
 

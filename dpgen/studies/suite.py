@@ -115,7 +115,9 @@ class Suite:
     def with_shipped(self, runs: list[Run], datasets: Iterable[Key]) -> list[Run]:
         """The runs, and the shipped ones of every other algorithm. None if some of the seeds are not the public ones."""
         datasets, fresh = list(datasets), {run.algorithm.identity for run in runs}
-        if not set(datasets) <= set(itertools.product(self.scenarios, range(self.definition["subsets"]["all"]["seeds"]))):
+        if not set(datasets) <= set(
+            itertools.product(self.scenarios, range(self.definition["subsets"]["all"]["seeds"]))
+        ):
             return runs
         specs = {key: self.spec(*key) for key in datasets}
         shipped = read_shipped(self.file("scores.csv"), self.file("algorithms.json"), specs)
@@ -143,7 +145,10 @@ def with_scenarios(runs: list[Run]) -> list[Run]:
         names = {folder_name(each.spec(*key).describe()): key[0] for key in each.datasets()}
         if names.keys() >= set(folders):
             found = zip(runs, (names[folder] for folder in folders), strict=True)
-            return [replace(run, scenario=run.scenario or name, track=run.track or each.track_of(name)) for run, name in found]
+            return [
+                replace(run, scenario=run.scenario or name, track=run.track or each.track_of(name))
+                for run, name in found
+            ]
     return runs
 
 
