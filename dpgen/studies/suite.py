@@ -113,7 +113,7 @@ class Suite:
         return ToGenerate(spec, out) if frozen is None else ToCheck(spec, out, frozen, self.fingerprints["made_with"])
 
     def with_shipped(self, runs: list[Run], datasets: Iterable[Key]) -> list[Run]:
-        """The runs, and the shipped ones of every other algorithm. None if some of the seeds are not the public ones."""
+        """The runs, and the shipped ones of every other algorithm. Scores ship for the public seeds only."""
         datasets, fresh = list(datasets), {run.algorithm.identity for run in runs}
         if not set(datasets) <= set(
             itertools.product(self.scenarios, range(self.definition["subsets"]["all"]["seeds"]))
