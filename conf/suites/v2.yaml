@@ -5,7 +5,7 @@ subsets:
   quick: {seeds: 2}
 
 # The shipped tuned scores had so many trials. A track is tuned on so many seeds of each of its scenarios.
-tuning: {trials: 10, seeds: 1}
+tuning: {trials: 10, seeds: 2}
 
 scenarios:
   shapes-curves:
