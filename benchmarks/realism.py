@@ -2,7 +2,8 @@
 
 DPGEN_REAL_DATA is a folder with one subfolder a kind, of .npz files that hold ``X`` and ``labels``. DPGEN_REALISM_OUT
 keeps the runs, so that a second call repeats none, and gets a picture of each family beside its real kin.
-DPGEN_REALISM_SEEDS, such as 1000:1020, chooses the seeds; unset, they are fresh ones.
+DPGEN_REALISM_SEEDS, such as 1000:1020, chooses the seeds; unset, they are fresh ones. The means on the real
+data are kept in real_means.csv, for the tables of docs/suite.md.
 """
 
 import os
@@ -106,6 +107,7 @@ def main():
             draw_pair(datasets, [dpgen.generate(like=kind, seed=seed) for seed in seeds[:8]], out / f"{kind}.png")
             difference = float((real[kind] - ours[kind]).abs().mean())
             row(kind, agreement(real[kind], ours[kind]), difference, writing_ratio(kind, seeds[:5]))
+    real.round(4).to_csv(Path(__file__).with_name("real_means.csv"))
     real["all"], ours["all"] = real.mean(axis=1), ours.mean(axis=1)
     row("all five", agreement(real["all"], ours["all"]), "", "")
     row("all five, without the algorithms given K", agreement(real["all"][OTHERS], ours["all"][OTHERS]), "", "")
