@@ -1,6 +1,6 @@
 """The estimator on the standard grid and on real data, beside ``bgm``.
 
-These seeds played no part in choosing its settings. S1 needs DPGEN_PUBLIC_DATA.
+S1 needs DPGEN_PUBLIC_DATA.
 """
 
 import itertools

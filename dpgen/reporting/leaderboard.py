@@ -92,8 +92,8 @@ class Leaderboard:
     def summary(self) -> list[Block]:
         return contents.summary(self.ranking, self.metrics, self.notes)
 
-    def sections(self, heat_map: Sequence[str] = ()) -> list[Block]:
-        return contents.whole_report(self.ranking, self.metrics, self.notes, heat_map or self.heat_map)
+    def sections(self) -> list[Block]:
+        return contents.whole_report(self.ranking, self.metrics, self.notes, self.heat_map)
 
     def text(self) -> str:
         return as_text(self.summary())

@@ -106,8 +106,8 @@ def report_path(file: str | PathLike[str], table: str | None = None) -> Path:
     return picture_path(file, *((".tex", ".md", ".csv") if table else (*TEXTS, ".csv", ".pdf")))
 
 
-def write_report(path: Path, board: Leaderboard, commands: list[str], heat_map: Sequence[str] = ()) -> None:
-    """``commands`` are the lines that make its runs again. ``heat_map`` stands in place of the board's."""
+def write_report(path: Path, board: Leaderboard, commands: list[str]) -> None:
+    """``commands`` are the lines that make its runs again."""
     suffix = path.suffix.lower()
     with replacing(path) as draft:
         if suffix == ".csv":
@@ -117,7 +117,7 @@ def write_report(path: Path, board: Leaderboard, commands: list[str], heat_map: 
                 for figure in _figures(board).values():
                     pages.savefig(figure)
         else:
-            blocks = [block for block in board.sections(heat_map) if suffix == ".html" or not isinstance(block, Chart)]
+            blocks = [block for block in board.sections() if suffix == ".html" or not isinstance(block, Chart)]
             blocks += [Heading("To reproduce"), Commands(commands)]
             used = [a for a, b in pairwise(blocks) if not (isinstance(a, Heading) and isinstance(b, Heading))]
             draft.write_text(TEXTS[suffix]([*used, blocks[-1]]), encoding="utf-8")

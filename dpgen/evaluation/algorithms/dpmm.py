@@ -14,6 +14,7 @@ class DPMM(Builtin):
     """dpgen's own DirichletProcessMixture, which has nothing to tune. It finds K unless ``n_clusters`` gives it."""
 
     name: ClassVar[str] = "dpmm"
+    libraries: ClassVar[tuple[str, ...]] = ("scikit-learn", "numba")
     n_clusters: ClusterCount | None = None
     fit_rows: int | None = None
 
