@@ -8,6 +8,7 @@ import numpy as np
 import xxhash
 
 from dpgen.errors import RunError
+from dpgen.fingerprint import digest
 from dpgen.generation.dataset import Dataset
 from dpgen.generation.generating import generate_spec
 from dpgen.generation.spec import Spec
@@ -17,6 +18,8 @@ from dpgen.storage.writing import folder_name, write_spec
 
 TOLERANCE = 1e-7
 """On a fingerprint's sums, relative to their column's spread. CPUs differ by some 1e-13."""
+_checked: set[str] = set()
+"""Stored datasets that have passed, by their checksums, so that each is read once for all the algorithms."""
 
 
 def fingerprint(data: Dataset) -> dict[str, Any]:
@@ -56,9 +59,12 @@ class ToCheck:
         return self.spec.n, self.spec.columns
 
     def open(self, workers: int | None, progress: Progress | None = None) -> StoredDataset:
-        if not (self.out.expanduser() / folder_name(self.spec.describe())).exists():
-            # First in memory, so that changed data are never stored.
+        is_new = not (self.out.expanduser() / folder_name(self.spec.describe())).exists()
+        if is_new:  # checked in memory, so that changed data are never stored
             check_fingerprint(generate_spec(self.spec, workers=1), self.frozen, self.made_with)
         data = write_spec(self.out, self.spec, workers, progress)
-        check_fingerprint(data, self.frozen, self.made_with)
+        contents = digest([data.manifest["files"], self.frozen])
+        if not is_new and contents not in _checked:
+            check_fingerprint(data, self.frozen, self.made_with)
+        _checked.add(contents)
         return data
