@@ -114,16 +114,16 @@ def _line(sweep: Sweep) -> str:
 
 
 def _words(sweep: Sweep) -> list[str]:
-    typed = {key: ",".join(typed(key, value) for value in values) for key, values in sweep.items()}
+    typed = {key: ",".join(as_typed(key, value) for value in values) for key, values in sweep.items()}
     return [f"{shlex.quote(key)}={shlex.quote(text)}" for key, text in typed.items()]
 
 
-def typed(key: str, value: Any) -> str:
+def as_typed(key: str, value: Any) -> str:
     """A value in the command line's grammar."""
     if isinstance(value, list | tuple):
-        return "[" + ",".join(typed("", item) for item in value) + "]"
+        return "[" + ",".join(as_typed("", item) for item in value) + "]"
     if isinstance(value, dict):
-        return "{" + ",".join(f"{name}:{typed('', item)}" for name, item in value.items()) + "}"
+        return "{" + ",".join(f"{name}:{as_typed('', item)}" for name, item in value.items()) + "}"
     if isinstance(value, str) and (key in VERBATIM or re.fullmatch(r"[A-Za-z][\w./-]*", value, re.ASCII)):
         return value
     return json.dumps(value, ensure_ascii=False, default=str).removesuffix(".0")

@@ -82,7 +82,7 @@ def _focus(own: list[Run], every: list[Run]) -> str | None:
 
 
 def _command(job: Job) -> str:
-    from dpgen.cli.reproduction import typed  # it loads the reporting layer
+    from dpgen.cli.reproduction import as_typed  # it loads the reporting layer
 
     keys = job.typed | {"version": job["version"], "seed": job["seed"]}
-    return shlex.join(["python", "-m", "dpgen", "suite", *(f"{key}={typed(key, it)}" for key, it in keys.items())])
+    return shlex.join(["python", "-m", "dpgen", "suite", *(f"{key}={as_typed(key, it)}" for key, it in keys.items())])
