@@ -22,13 +22,17 @@ def write_shipped(scores: Path, algorithms: Path, runs: Iterable[Run]) -> None:
     """Without times, which belong to one machine."""
     rows, shared = [], dict[str, Any]()
     for run in runs:
-        rows.append(_row(run))
-        algorithm = run.algorithm
+        algorithm, tuning = run.algorithm, None
         entry = shared.setdefault(algorithm.name, {"parameters": algorithm.parameters, "given_k": algorithm.given_k})
         entry["depends_on"] = entry.get("depends_on", {}) | dict(algorithm.depends_on)
         if algorithm.search and run.tuning:
             entry["search"] = asdict(algorithm.search)
-            entry.setdefault("tuning", {})[run.scenario] = asdict(run.tuning)
+            # One trial can stand for other values on data of another size, so each run names its own tuning.
+            tunings, own = entry.setdefault("tunings", []), asdict(run.tuning)
+            if own not in tunings:
+                tunings.append(own)
+            tuning = tunings.index(own)
+        rows.append(_row(run, tuning))
     with scores.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
         writer.writeheader()
@@ -37,14 +41,14 @@ def write_shipped(scores: Path, algorithms: Path, runs: Iterable[Run]) -> None:
     algorithms.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
 
 
-def _row(run: Run) -> dict[str, Any]:
+def _row(run: Run, tuning: int | None) -> dict[str, Any]:
     scores = {name: run.scores[name] for name in shipped_scores()}
     scores |= {f"oracle_{name}": run.reference.scores[name] for name in shipped_scores()}
     return {
         "scenario": run.scenario,
         "seed": run.dataset.origin.seed,
         "algorithm": run.algorithm.name,
-        "tuned": run.tuning is not None,
+        "tuning": tuning,
         "status": run.fit.status,
         "k_true": run.dataset.k_true,
         "k_found": run.scores.k_found,
@@ -70,7 +74,7 @@ def _run(row: dict[str, Any], dataset: DatasetRecord, entry: dict[str, Any]) -> 
 
     fields = {key: entry[key] for key in ("parameters", "given_k", "depends_on")}
     algorithm = AlgorithmRecord(name=row["algorithm"], kind="builtin", target=row["algorithm"], arguments={}, **fields)
-    is_tuned = row["tuned"] == "True"
+    is_tuned = row["tuning"] != ""
     return Run(
         dataset=dataset,
         algorithm=replace(algorithm, search=Search(**entry["search"])) if is_tuned else algorithm,
@@ -78,6 +82,6 @@ def _run(row: dict[str, Any], dataset: DatasetRecord, entry: dict[str, Any]) -> 
         fit=FitRecord(status=row["status"]),
         scores=scores(""),
         reference=Reference(scores=scores("oracle_")),
-        tuning=Tuning.from_json(entry["tuning"][row["scenario"]]) if is_tuned else None,
+        tuning=Tuning.from_json(entry["tunings"][int(row["tuning"])]) if is_tuned else None,
         scenario=row["scenario"],
     )
