@@ -16,7 +16,7 @@ def nothing(X):
 
 def main():
     header("sweep", "loop, seconds", "`repeats=`, seconds", "ratio")
-    for algorithm, n, seeds in (("bgm", 500, 60), ("bgm", 500, 600), ("gmm_bic", 2000, 60), ("kmeans", 500, 600)):
+    for algorithm, n, seeds in (("bgm", 500, 60), ("bgm", 500, 300), ("bgm_default", 2000, 60), ("kmeans", 500, 300)):
         loop = best(partial(python, "-c", LOOP.format(seeds, n, algorithm)), 1)
         sweep = best(partial(command, f"algorithm={algorithm}", f"n={n}", f"repeats={seeds}"), 1)
         row(f"{algorithm}, n={n}, {seeds} seeds", loop, sweep, loop / sweep)
