@@ -207,7 +207,7 @@ def test_the_commands_tune(cli, tmp_path):
     assert "needs other labelled datasets" in cli(*keys, f"data={rows[0]['dataset']}").err
     scenario = dpgen.suite().scenario.iloc[0]
     rows = cli("suite", *keys, "subset=quick", f"scenario={scenario}", "json=true").rows
-    assert [row["tuning_seeds"] for row in rows] == [None] * 3 + [[900_000_100]] * 3
+    assert [row["tuning_seeds"] for row in rows] == [None] * 2 + [[900_000_100]] * 2
 
 
 @pytest.mark.parametrize(
